@@ -18,7 +18,7 @@ from mizan_action.pipeline.options import RunOptions
 from mizan_action.pipeline.out_folder import finish_run_folder, start_run_folder
 from mizan_action.pipeline.prepare import asker_for, prepared
 from mizan_action.pipeline.run import work_digest
-from mizan_action.pipeline.shards import Part, find_parts
+from mizan_action.pipeline.shards import Part, find_parts, run_folders
 from mizan_action.runner.spending import Spending, total_cost
 from mizan_action.version import __version__
 
@@ -26,9 +26,10 @@ from mizan_action.version import __version__
 def merge(folders: Sequence[Path], options: RunOptions) -> RunRecord:
     """The repository and a judge are needed only to confirm a regression. `options` says how they may be used."""
     started = time.monotonic()
+    folders = list(run_folders(folders))
+    if options.out and options.out.resolve() in {folder.resolve() for folder in folders}:
+        raise UsageError(f"'{options.out}' is among the folders to merge. Give --out a folder outside them.")
     parts, faults = find_parts(folders)
-    if options.out and options.out.resolve() in {part.folder.resolve() for part in parts}:
-        raise UsageError(f"--out must be another folder than the shard in '{options.out}'.")
     ledger = start_run_folder(options.out)
     if parts:
         record = _merged(parts, faults, ledger, options)

@@ -21,7 +21,7 @@ class Part:
 def find_parts(folders: Sequence[Path]) -> tuple[list[Part], list[str]]:
     """The shards of the run that most of them belong to, in order, and every fault that keeps it from being whole."""
     found, faults = [], []
-    for folder in _run_folders(folders):
+    for folder in folders:
         try:
             found.append(_part(folder))
         except UsageError as error:
@@ -40,7 +40,7 @@ def find_parts(folders: Sequence[Path]) -> tuple[list[Part], list[str]]:
     return [parts[index] for index in sorted(parts)], faults
 
 
-def _run_folders(folders: Sequence[Path]) -> Iterator[Path]:
+def run_folders(folders: Sequence[Path]) -> Iterator[Path]:
     """Downloaded artifacts lie side by side in one folder, which may be named instead of each."""
     for folder in folders:
         is_run = (folder / RECORD_FILE).exists() or (folder / JOURNAL_FILE).exists()

@@ -131,3 +131,15 @@ def test_a_merge_never_overwrites_a_shard(sharded):
     sharded.run_shards(count=1)
     assert mizan("merge", "parts/1", "--out", "parts/1").code == 2
     assert merged().code == 0
+
+
+def test_a_merge_never_overwrites_a_folder_that_it_was_given_and_cannot_use(sharded):
+    sharded.run()
+    before = sharded.judgements()
+    assert (mizan("merge", "mizan-out").code, sharded.judgements()) == (2, before)
+
+
+def test_an_earlier_merge_among_the_shards_is_named_and_is_no_foreign_shard(sharded):
+    sharded.run_shards(count=1)
+    first, again = (mizan("merge", "parts", "--out", "parts/merged") for _ in range(2))
+    assert (first.code, again.code, "among the folders to merge" in again.stderr) == (0, 2, True)
