@@ -98,6 +98,18 @@ def test_a_lost_cache_pays_for_nothing_twice(cases, batch, lose_cache):
     assert batch.sizes == [4, 1]
 
 
+def test_a_job_too_old_to_be_collected_is_not_taken_for_the_new_one(cases, batch, lose_cache):
+    cases.run("--batch")
+    batch.finish()
+    for job in batch.jobs.values():
+        job["createTime"] = "2020-01-01T00:00:00Z"
+    lose_cache()
+    cases.run("--batch")
+    batch.finish()
+    lose_cache()
+    assert (cases.run("--batch").code, batch.sizes) == (0, [4, 4])
+
+
 def test_a_run_killed_before_it_recorded_its_job_is_not_paid_for_twice(cases, batch):
     created, killed = threading.Event(), threading.Event()
     batch.on_created = lambda job: created.set() or (killed.wait() and Response(200, job))

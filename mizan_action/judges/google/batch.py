@@ -78,10 +78,11 @@ class Bucket:
 
 
 class BatchPrediction:
-    """One judge's jobs."""
+    """One judge's jobs. A search by name finds only those made after `since`."""
 
-    def __init__(self, judge: VertexJudge) -> None:
+    def __init__(self, judge: VertexJudge, since: datetime) -> None:
         self.judge = judge
+        self._recent = f'create_time>"{since:%Y-%m-%dT%H:%M:%SZ}"'
         self._route = judge.destination(Chat(""))
         self._service: JobService | None = None
         self._pacer, self._staging = Pacer(1), Pacer(8)
@@ -90,9 +91,8 @@ class BatchPrediction:
     def identity(self) -> list[str]:
         return [parent_of(self._route), model_path(self.judge.name)]
 
-    async def named(self, prefix: str, since: datetime) -> list[Job]:
-        condition = f'display_name:"{prefix}*" AND create_time>"{since:%Y-%m-%dT%H:%M:%SZ}"'
-        return await self._do(lambda service: service.find(condition))
+    async def named(self, prefix: str) -> list[Job]:
+        return await self._do(lambda service: service.find(f'display_name:"{prefix}*" AND {self._recent}'))
 
     async def get(self, name: str) -> Job | None:
         return await self._do(lambda service: service.get(name))
@@ -100,7 +100,7 @@ class BatchPrediction:
     async def create(self, display_name: str, source: str, destination: str) -> Job:
         def unless_there(service: "JobService") -> Job:
             # Another run may have got there first, or a try whose answer was lost.
-            found = service.find(f'display_name="{display_name}"')
+            found = service.find(f'display_name="{display_name}" AND {self._recent}')
             return found[0] if found else service.create(self.identity[1], display_name, source, destination)
 
         return await self._do(unless_there)

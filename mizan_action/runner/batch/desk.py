@@ -9,6 +9,7 @@ from mizan_action.judges.google.vertex import VertexJudge
 from mizan_action.judges.protocol import BadReply, Chat, Reply
 from mizan_action.runner.batch.inbox import Inbox
 from mizan_action.runner.batch.outbox import Outbox
+from mizan_action.runner.batch.receipts import remembered_since
 from mizan_action.runner.batch.workspace import Workspace
 from mizan_action.runner.cache import key_of
 from mizan_action.runner.spending import BudgetSpent, Spending
@@ -32,7 +33,7 @@ class Desk:
     """One judge's. Its jobs are those of one round, or with no round all that fill the cache."""
 
     def __init__(self, judge: VertexJudge, round_id: str, workspace: Workspace, spending: Spending) -> None:
-        self._service, self._spending = BatchPrediction(judge), spending
+        self._service, self._spending = BatchPrediction(judge, remembered_since()), spending
         workspace.cleanup.callback(self._service.close)
         prefix = f"mizan-{key_of([self._service.identity, round_id]).hex()[:16]}-"
         self.inbox = Inbox(self._service, prefix, workspace, spending)

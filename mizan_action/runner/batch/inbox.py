@@ -9,7 +9,7 @@ from pathlib import Path
 from mizan_action.judges.google.batch import BatchPrediction, Job
 from mizan_action.judges.google.batch_rows import Row, read_row
 from mizan_action.judges.protocol import Unusable
-from mizan_action.runner.batch.receipts import Receipt, remembered_since
+from mizan_action.runner.batch.receipts import Receipt
 from mizan_action.runner.batch.workspace import Workspace
 from mizan_action.runner.cache import Cache
 from mizan_action.runner.spending import Spending
@@ -63,7 +63,7 @@ class Inbox:
     async def _index(self) -> dict[bytes, tuple[Delivery, ...]]:
         bucket, file = self._workspace.bucket, self._workspace.scratch() / KEYS_FILE
         receipts = {receipt.name: receipt for receipt in self._workspace.receipts.read(self._prefix)}
-        jobs = {job.name: job for job in await self._service.named(self._prefix, remembered_since())}
+        jobs = {job.name: job for job in await self._service.named(self._prefix)}
         # A list may lag behind a job that was just made.
         jobs |= {name: job for name in receipts.keys() - jobs.keys() if (job := await self._service.get(name))}
         by_key: dict[bytes, tuple[Delivery, ...]] = {}
