@@ -27,7 +27,7 @@ def artifact_name(key: str) -> str:
 
 
 def uploaded_record(api: Api, run_id: int, key: str) -> RunRecord | None:
-    """None if the run uploaded none."""
+    """None if the run uploaded none, or was stopped before it had one."""
     name = artifact_name(key)
     listed = parsed(ArtifactList, api.get(f"actions/runs/{run_id}/artifacts", name=name, per_page=100)).artifacts
     if not (attempts := [item for item in listed if item.name == name and not item.expired]):
@@ -35,7 +35,8 @@ def uploaded_record(api: Api, run_id: int, key: str) -> RunRecord | None:
     latest = max(attempts, key=lambda item: item.id)
     if latest.size_in_bytes > BODY_BYTES:
         raise BadArtifact(f"is larger than {BODY_BYTES // limits.MIB} MiB")
-    content = _record_bytes(api.download(f"actions/artifacts/{latest.id}/zip"))
+    if (content := _record_bytes(api.download(f"actions/artifacts/{latest.id}/zip"))) is None:
+        return None
     try:
         # The published run schema is generated from this model; strict mode accepts no more than it does.
         return RunRecord.model_validate_json(content, strict=True)
@@ -44,7 +45,7 @@ def uploaded_record(api: Api, run_id: int, key: str) -> RunRecord | None:
         raise BadArtifact(f"has a {RECORD_FILE} that does not match the run schema ({fault})") from None
 
 
-def _record_bytes(archive: bytes) -> bytes:
+def _record_bytes(archive: bytes) -> bytes | None:
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as files:
             # zipfile bounds what it inflates at a time for these two methods only.
@@ -53,7 +54,7 @@ def _record_bytes(archive: bytes) -> bytes:
             with files.open(RECORD_FILE) as stream:
                 content = stream.read(RECORD_BYTES + 1)
     except KeyError:
-        raise BadArtifact(f"has no {RECORD_FILE}") from None
+        return None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         raise BadArtifact("is not a readable zip file") from None
     if len(content) > RECORD_BYTES:

@@ -107,7 +107,7 @@ def _relay(job: Job, key: str) -> CiResult:
         if (pull := pulls.pull_request_of(api, source)) is None:
             log.info("No open pull request is at commit %s any more.", source.head_sha)
         elif (record := artifacts.uploaded_record(api, source.id, key)) is None:
-            log.warning("The finished run uploaded no artifact named %s.", artifacts.artifact_name(key))
+            log.warning("The finished run uploaded no record in the artifact %s.", artifacts.artifact_name(key))
         else:
             note = RELAYED_NOTE if is_fork else ""
             scorecard = render_markdown(record, max_bytes=COMMENT_BYTES, report_url=job.run_url(source.id))

@@ -83,15 +83,19 @@ def test_dependabots_scorecard_is_posted_and_a_colleagues_is_left_to_their_run(h
 
 
 def test_a_missing_artifact_and_a_missing_permission_are_said(github, relay):
-    assert "no artifact named mizan-run-docs" in relay(zipped({"run.json": GOOD}), "--comment-key=docs").stderr
+    assert "artifact mizan-run-docs" in relay(zipped({"run.json": GOOD}), "--comment-key=docs").stderr
     del github.permissions["actions"]
     job = relay(None)
     assert (job.code, github.comments) == (0, []) and "`actions: read`" in job.annotations[0]
 
 
+def test_a_run_that_was_cancelled_while_it_judged_fails_nothing(github, relay):
+    job = relay(zipped({"judgements.jsonl": ""}))
+    assert (job.code, github.comments, "uploaded no record" in job.stderr) == (0, [], True)
+
+
 BAD_ARTIFACTS = {
     "not a readable zip": lambda: b"PK\x03\x04 and no more",
-    "has no run.json": lambda: zipped({"other.json": GOOD}),
     "larger than 8 MiB": lambda: zipped({"run.json": " " * 9_000_000 + GOOD}),
     "compressed in a way": lambda: zipped({"run.json": GOOD}, zipfile.ZIP_BZIP2),
     "schema (literal_error)": lambda: zipped({"run.json": '{"verdict": "@everyone"}'}),
