@@ -29,7 +29,7 @@ def plan() -> None:
     machine = f"{sys.platform}-{platform.machine()}"
     # An environment names its Python and its own folder by their full paths.
     packages = digest(lock.read_text(encoding="utf-8"), sys.version, sys.executable, home, *platform.libc_ver())
-    use = digest(given("comment-key"), given("folder"), lock.name)
+    use = digest(given("comment-key"), Path(given("folder")).as_posix(), lock.name)
     may_embed = judges and given("model").partition(":")[0] in ("", "local") and not os.environ.get("MIZAN_MODEL_DIR")
     run_folder = home / f"run-{uuid.uuid4().hex}"
     set_outputs(

@@ -84,6 +84,13 @@ def test_only_what_the_run_needs_is_installed_and_restored(step, variables, lock
     assert (Path(plan["lock"]).name, bool(plan["models"])) == (lock, restores_model)
 
 
+@pytest.mark.parametrize("spellings", [(".", "", "./"), ("evals", "./evals", "evals/")])
+def test_a_folder_has_one_cache_however_it_is_spelt(step, spellings):
+    """The reusable workflow passes an empty path where the Action's own default is a dot."""
+    (prefix,) = {step("plan", ACTION_FOLDER=folder)["results-prefix"] for folder in spellings}
+    assert prefix != step("plan", ACTION_FOLDER="other")["results-prefix"]
+
+
 def test_the_model_is_saved_again_only_when_it_changed(step):
     plan = step("plan")
     weights = Path(plan["models"]) / "weights"
