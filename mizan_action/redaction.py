@@ -18,6 +18,11 @@ def redacted(text: str, secrets: Iterable[str]) -> str:
     return text
 
 
+def without_logins(text: str) -> str:
+    """For secrets that we do not know: drops the user and password of every URL."""
+    return re.sub(r"(?<=://)\S*@", "", text)
+
+
 def named_like_secrets(pairs: Iterable[tuple[str, str]]) -> list[str]:
     """Other values, such as a stage or a language, may be part of an honest answer."""
     return [value for name, value in pairs if _SECRET_NAME.search(name)]

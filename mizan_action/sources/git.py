@@ -1,7 +1,6 @@
 """Running git: under a time limit, never prompting, and never repeating a credential."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -9,20 +8,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mizan_action.errors import MizanError
+from mizan_action.redaction import without_logins
 from mizan_action.terminal_text import one_line
 
 TIME_LIMIT_SECONDS = 300.0
 
 _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
-_CREDENTIALS = re.compile(r"(?<=://)\S*@")
 
 
 class GitError(MizanError):
     """git is missing, failed or took too long. The message is git's own, without credentials."""
-
-
-def redacted(text: str) -> str:
-    return _CREDENTIALS.sub("", text)
 
 
 def git(folder: Path, *arguments: str, timeout: float | None = None, env: Mapping[str, str] | None = None) -> str:
@@ -59,6 +54,6 @@ def git_bytes(
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
     if process.returncode:
-        reason = redacted(complaint.decode(errors="replace")).replace("fatal: ", "")
+        reason = without_logins(complaint.decode(errors="replace")).replace("fatal: ", "")
         raise GitError(one_line(reason, 500) or f"git exited with status {process.returncode}.")
     return bytes(output)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mizan_action.errors import MizanError
-from mizan_action.sources.git import redacted
+from mizan_action.redaction import without_logins
 
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _SCP_STYLE = re.compile(r"(?:(?P<user>[^@:/]+)@)?(?P<host>[^@:/]{2,}):(?!//)(?P<path>[^@:]+)")
@@ -67,7 +67,7 @@ def parse_remote(source: str) -> Remote:
 def without_credentials(source: str) -> str:
     """A source as it may be shown, whether or not it is well formed."""
     is_shorthand = "://" not in source and is_git_source(source) and not _SCP_STYLE.fullmatch(source)
-    return source.rpartition("@")[2] if is_shorthand else redacted(source)
+    return source.rpartition("@")[2] if is_shorthand else without_logins(source)
 
 
 def _check_login(login: str | None) -> None:

@@ -9,8 +9,8 @@ from mizan_action.manifests.lock import LOCK_FILE, RELOCK, Fingerprint, Lock, Pi
 from mizan_action.manifests.project import PROJECT_FILE, Project
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.writer import replace_text
+from mizan_action.redaction import without_logins
 from mizan_action.settings import load_settings
-from mizan_action.sources.git import redacted
 from mizan_action.sources.git_urls import Remote, parse_remote
 from mizan_action.sources.pack_templates import read_templates
 from mizan_action.sources.remote import fetch, snapshot_folder
@@ -74,7 +74,8 @@ def add_imports(repository: Repository) -> None:
         if match := wanted.pop((pin.source, pin.ref), None):
             repository.findings += _add_pinned(repository.imported, match[0], pin, place)
         else:
-            message = f"The lock pins {_named(redacted(pin.source), pin.ref)}, which {PROJECT_FILE} does not import."
+            pinned = _named(without_logins(pin.source), pin.ref)
+            message = f"The lock pins {pinned}, which {PROJECT_FILE} does not import."
             repository.findings.append(place.error("lock-stale", message, RELOCK))
     for (url, ref), (_, place) in wanted.items():
         repository.findings.append(place.error("lock-stale", f"{_named(url, ref)} is not in the lock.", RELOCK))
