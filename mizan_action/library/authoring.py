@@ -83,6 +83,9 @@ def _build(document: dict[str, Any], flags: Flags) -> MetricTemplate:
         for parent in parents:
             target = target.setdefault(parent, {})
         target[key] = value
+    # A script may pass every flag, with the heuristic's off or empty.
+    if not any(document["spec"].get("heuristic", {}).values()):
+        document["spec"].pop("heuristic", None)
     if flags.get("infer-inputs"):
         _infer_inputs(document["spec"])
     try:

@@ -132,6 +132,14 @@ def test_a_heuristic_is_edited_key_by_key():
     assert "RE2" in fails("registry", "update", "a/b", "--heuristic-value", "(?=a)")
 
 
+@pytest.mark.parametrize("flag", ["--heuristic-case-insensitive=false", "--heuristic-value="])
+def test_a_heuristic_flag_that_is_off_starts_no_heuristic(flag):
+    created = create("a/b", "--prompt", "{{response}}", flag)
+    assert "heuristic" not in created
+    assert update("a/b", flag)["ContentHash"] == created["ContentHash"]
+    assert "--heuristic-type" in fails("registry", "update", "a/b", "--heuristic-case-insensitive")
+
+
 def test_author_and_license_fall_back_to_settings_at_create_only(monkeypatch):
     create("a/plain")
     monkeypatch.setenv("MIZAN_AUTHOR_NAME", "The team")
