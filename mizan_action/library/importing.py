@@ -83,7 +83,12 @@ def import_templates(settings: Settings, source: str, strategy: str, namespace: 
         templates = [loaded.value for loaded in read_templates(folder, origin)]
         templates = [template for template in templates if namespace in ("", _namespace(template))]
         if not templates:
-            log.warning("no templates%s in %s", f" of the namespace '{namespace}'" if namespace else "", origin)
+            of = f" of the namespace '{namespace}'" if namespace else ""
+            log.warning(
+                "no templates%s in %s. Below it, they are read from packs/*/templates/, or else from templates/.",
+                of,
+                origin,
+            )
         outcomes = []
         written: dict[str, Entry] = {}
 

@@ -135,6 +135,7 @@ def test_only_regular_template_files_of_the_namespace_are_taken(repo, tmp_path):
     (repo.root / "packs/linked").symlink_to(tmp_path / "outside")
     assert actions(".", "--namespace", "a") == {"a/one": "inserted"}
     assert "no templates of the namespace 'c'" in succeeds("registry", "import", ".", "--namespace", "c").stderr
+    assert "or else from templates/" in succeeds("registry", "import", "packs/a/templates").stderr
 
 
 def test_an_id_in_two_packs_is_reconciled_with_itself(repo):
