@@ -77,6 +77,7 @@ def test_a_value_that_looks_like_a_switch_is_a_value():
 
 def test_version():
     assert re.fullmatch(rf"mizan {__version__} \(commit \w+, built \w+\)\n", succeeds("version").stdout)
+    assert succeeds("--version").stdout == succeeds("version").stdout
     assert list(succeeds("-o", "json", "version").json) == ["version", "commit", "date"]
 
 

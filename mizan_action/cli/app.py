@@ -20,7 +20,7 @@ from mizan_action.cli.results import results
 from mizan_action.cli.rubric import adaptive, rubric
 from mizan_action.cli.run import merge, plan, run
 from mizan_action.cli.validate import validate
-from mizan_action.cli.version import version
+from mizan_action.cli.version import VersionOption, version
 
 app = typer.Typer(
     cls=Commands,
@@ -33,7 +33,7 @@ app = typer.Typer(
 
 
 @app.callback()
-def root(output: GroupOutputOption = "") -> None:
+def root(output: GroupOutputOption = "", show_version: VersionOption = False) -> None:
     pass
 
 

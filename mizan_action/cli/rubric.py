@@ -49,8 +49,8 @@ def generate(
     else:
         _print_criteria(draft)
     notice(
-        f"mizan: wrote draft template {draft.id} to {out}. Review it, move it into a pack's templates/ folder, "
-        f"and try it with `mizan eval run --metric {draft.id}`. Outside that repository, import the pack first."
+        f"mizan: wrote draft template {draft.id} to {out}. Review it. Once it is in a pack's templates/ folder, "
+        f"try it with `mizan eval run --metric {draft.id}`. Outside that repository, import the pack first."
     )
 
 

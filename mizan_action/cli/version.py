@@ -1,5 +1,9 @@
 """mizan version"""
 
+from typing import Annotated
+
+import typer
+
 from mizan_action.cli.conventions import Output, OutputOption, print_json
 from mizan_action.cli.tables import print_line
 
@@ -13,3 +17,12 @@ def version(output: OutputOption = Output.table) -> None:
         print_json(build._asdict())
     else:
         print_line(f"mizan {build.version} (commit {build.commit}, built {build.date})")
+
+
+def _show_and_stop(given: bool) -> None:
+    if given:
+        version()
+        raise typer.Exit
+
+
+VersionOption = Annotated[bool, typer.Option("--version", callback=_show_and_stop, help="Show the release.")]
