@@ -98,5 +98,7 @@ def _path_hint(root: Path, folder: Path, relative: str, path: Path) -> str:
             return "Name a file, or a glob such as cases/*.csv."
         if (root / relative).is_file():
             return f"{hint} Did you mean '{os.path.relpath(root / relative, folder)}'?"
-        return did_you_mean(path.name, sorted(near.name for near in path.parent.iterdir())[:200], hint)
+        if near := did_you_mean(path.name, sorted(entry.name for entry in path.parent.iterdir())[:200]):
+            # Only the names are compared, but the answer is a whole path, to be typed in place of this one.
+            return near.replace("'", f"'{relative[: relative.rfind('/') + 1]}", 1)
     return hint

@@ -61,7 +61,8 @@ def ignored_files(repository: Repository) -> Iterator[Finding]:
     below = {path for folder in read for path in _children(folder)}
     for folder in sorted((beside | below | set(packs)) - read - {root}):
         for path in _manifests_in(folder):
-            yield _ignored(root, path, "This manifest is not read where it lies.", f"Move it into {_WHERE}.")
+            fix = f"Move it. Manifests are looked for in {_WHERE}."
+            yield _ignored(root, path, "This manifest is not read where it lies.", fix)
 
 
 def _ignored(root: Path, path: Path, message: str, fix: str) -> Finding:

@@ -12,6 +12,9 @@ from mizan_action.manifests.pack import NAMESPACE_PATTERN, Pack
 from mizan_action.manifests.project import Project
 from mizan_action.manifests.versions import is_strict_version
 
+# Vertex AI serves OpenAI's open models, gpt-oss, and none of its others.
+_OPENAI_MODEL = re.compile(r"(gpt-\d|o\d(-|$))[\w.-]*")
+
 
 def id_format(manifest: Loaded[Any]) -> Iterator[Finding]:
     return id_faults(manifest.value.id, manifest.at("metadata", "id"))
@@ -45,6 +48,9 @@ def judge_faults(name: str, place: Place) -> Iterator[Finding]:
         parse_judge_name(name)
     except ValueError as error:
         yield place.error("judge-name", *sentences(error))
+    if _OPENAI_MODEL.fullmatch(name):
+        message = f"'{name}' looks like a model of OpenAI's, but a bare id is asked of Vertex AI."
+        yield place.warning("judge-name", message, f"Write 'openai:{name}'.")
     if is_retired(name):
         yield place.warning("retired-model", f"Google has retired '{name}'.", "Use gemini-3.5-flash, or a later model.")
 

@@ -94,8 +94,10 @@ def examples(template: Template) -> Iterator[Finding]:
             place = template.at(*at, "fields", name)
             if name in media:
                 yield place.error("example", f"An example cannot attach media, as '{name}' is.", "Remove this field.")
-            elif name not in metric.fields:
-                fix = did_you_mean(name, metric.fields, f"Use only: {', '.join(metric.fields)}.")
+            # A required input that the prompt lacks is the prompt's fault, and has its own finding.
+            elif name not in metric.fields and name not in required:
+                otherwise = f"Use only: {', '.join(metric.fields)}." if metric.fields else "Put it in the prompt."
+                fix = did_you_mean(name, metric.fields, otherwise)
                 yield place.error("example", f"The prompt has no placeholder {{{{{name}}}}}.", fix)
         if missing := [name for name in metric.fields if name in required and name not in example.fields]:
             message = f"The example has no value for: {', '.join(missing)}."

@@ -29,6 +29,11 @@ def set_threshold(checked: CheckedSet) -> Iterator[Finding]:
         weights = [member.spec.effective_weight for member in counted]
         low, high = (aggregate(aggregation.method, ends, weights) for ends in (lows, highs))
         yield from _out_of_range(aggregation.threshold, low, high, place)
+        if low < aggregation.threshold <= (worst := max(lows)) and aggregation.method != "sum":
+            metric = counted[lows.index(worst)].spec.metric
+            message = f"The members' scales differ: the worst score of {metric}, {worst:g}, reaches the threshold."
+            fix = "Set 'normalize: true' under aggregation, or give each member a threshold of its own."
+            yield place.warning("threshold-range", message, fix)
 
 
 def _out_of_range(threshold: float, low: float, high: float, place: Place) -> Iterator[Finding]:

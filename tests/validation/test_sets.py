@@ -58,6 +58,8 @@ def rows(**columns):
         {**rows(**{"expected": "PASS", "expected.demo/stars": 4}), "members": TWO},
         {**rows(mustPass=True), **member("facts", select="ok", threshold=1)},
         {"members": TWO, "aggregation": {"threshold": 0.5, "normalize": True}},
+        {"members": TWO, "aggregation": {"threshold": 2.5}},
+        {"model": "gpt-oss-120b-maas"},
     ],
 )
 def test_valid_sets(repo, spec):
@@ -93,6 +95,7 @@ def test_valid_sets(repo, spec):
         (member("stars", threshold=0.9), "warning threshold-range", "cannot fail"),
         (member(threshold=3), "warning threshold-range", "cannot pass"),
         ({"members": TWO, "aggregation": {"threshold": 3.5}}, "warning threshold-range", "from 0.5 to 3"),
+        ({"members": TWO, "aggregation": {"threshold": 0.9}}, "warning threshold-range", "worst score of demo/stars"),
         ({**member("topic"), "aggregation": {"threshold": 1}}, "warning threshold-range", "No member is counted"),
         ({**rows(note="n"), **member("open"), "aggregation": {"normalize": True}}, "no-scale", "demo/open"),
         (rows(mustPass=True), "warning must-pass", "no threshold"),
@@ -113,6 +116,7 @@ def test_valid_sets(repo, spec):
         (rows(**{"expected.good": 1}), "unknown-member", "Did you mean 'demo/good'?"),
         (rows(metric="demo/stars"), "unknown-member", "no member"),
         ({**rows(photo="b.png"), **member("photo")}, "missing-file", "Did you mean 'a.png'?"),
+        ({"defaults": {"note": {"file": "../evalsets/note.txt"}}}, "missing-file", "mean '../evalsets/notes.txt'?"),
         ({**rows(photo="../../a.png"), **member("photo")}, "path-outside", "out of the repository"),
         ({**rows(photo="notes.txt"), **member("photo")}, "media-type", "MIME"),
         ({**rows(photo="gs://b/a.mp3"), **member("photo")}, "warning media-type", "declared as image"),

@@ -6,6 +6,7 @@ from tests.validation.findings import findings_of, only_finding, rules_of
 FILE = "packs/demo/templates/good.yaml"
 PAIR = {"kind": "pairwise", "prompt": "{{a}} or {{b}}", "baselineFieldName": "a", "candidateFieldName": "b"}
 IMAGE = [{"name": "response", "modality": "image"}]
+EXAMPLE = {"fields": {"response": "x"}, "expected": True}
 
 
 def inputs(*names):
@@ -101,6 +102,8 @@ def test_every_kind_can_be_valid(repo, spec):
         ({**prebuilt("safety"), "autorater": {"model": "local"}}, "prebuilt-judge", "Vertex"),
         ({"autorater": {"model": "projects/p/locations/l/models/m"}}, "judge-name", "bare id"),
         ({"autorater": {"model": "opnai:x"}}, "judge-name", "openai:<id>"),
+        ({"autorater": {"model": "gpt-5-mini"}}, "warning judge-name", "'openai:gpt-5-mini'"),
+        ({"autorater": {"model": "openai/gpt-5-mini"}}, "warning judge-name", "'openai:gpt-5-mini'"),
         ({"autorater": {"model": "gemini-2.5-flash"}}, "warning retired-model", "retired"),
         ({"autorater": {"samplingCount": 33}}, "warning sampling-count", "33"),
         ({"rubricDetail": {"scale": {"min": 3, "max": 3}}}, "warning detail-scale", "ignored"),
@@ -108,12 +111,19 @@ def test_every_kind_can_be_valid(repo, spec):
         ({"examples": [{"fields": {"response": "x"}, "expected": "so-so"}]}, "example", "true or false"),
         ({"examples": [{"fields": {}, "expected": True}]}, "example", "no value for: response"),
         ({"examples": [{"fields": {"response": "x", "y": 1}, "expected": True}]}, "example", "{{y}}"),
+        ({"prompt": "{response}", "inputs": inputs("response"), "examples": [EXAMPLE]}, "unused-input", "two braces"),
+        ({"prompt": "{{x}}", "inputs": [{"name": "x"}], "examples": [EXAMPLE]}, "example", "Use only: x."),
         ({"inputs": IMAGE, "examples": [{"fields": {"response": "a.png"}, "expected": 1}]}, "example", "media"),
     ],
 )
 def test_one_fault_gives_one_finding(repo, spec, expected, words):
     repo.template(**spec)
     only_finding(repo, expected, words)
+
+
+def test_an_example_for_a_prompt_without_placeholders(repo):
+    repo.template(prompt="Is it good?", examples=[EXAMPLE])
+    assert {finding.rule: finding.fix for finding in findings_of(repo)}["example"] == "Put it in the prompt."
 
 
 def test_a_fault_of_structure_hides_no_other(repo):
