@@ -4,9 +4,11 @@ import json
 import os
 import re
 import sys
+import urllib.error
 import urllib.request
 from pathlib import Path
 
+OPENAI = "https://api.openai.com/v1"
 MODEL = "gpt-5-mini"
 PASSAGES_USED = 2
 
@@ -22,14 +24,20 @@ def retrieve(query):
 
 
 def complete(messages):
-    base_url = os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+    key, base_url = os.environ.get("OPENAI_API_KEY", ""), os.environ.get("OPENAI_BASE_URL")
+    if not (key or base_url):
+        sys.exit("Set OPENAI_API_KEY, or OPENAI_BASE_URL for a server that takes no key.")
     request = urllib.request.Request(
-        f"{base_url.rstrip('/')}/chat/completions",
+        f"{(base_url or OPENAI).rstrip('/')}/chat/completions",
         data=json.dumps({"model": MODEL, "messages": messages}).encode(),
-        headers={"Content-Type": "application/json", "Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"},
+        headers={"Content-Type": "application/json", "Authorization": f"Bearer {key}"},
     )
-    with urllib.request.urlopen(request, timeout=50) as response:
-        return json.load(response)["choices"][0]["message"]["content"]
+    try:
+        with urllib.request.urlopen(request, timeout=50) as response:
+            return json.load(response)["choices"][0]["message"]["content"]
+    except urllib.error.URLError as error:
+        # Mizan shows a failed target's stderr on the scorecard, where one line reads better than a traceback.
+        sys.exit(f"Cannot ask {MODEL}: {error}. Check OPENAI_API_KEY and OPENAI_BASE_URL.")
 
 
 def main():

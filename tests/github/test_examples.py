@@ -59,6 +59,16 @@ def test_the_application(example, openai):
     assert "Ride a unicycle." in comment["body"]
 
 
+@pytest.mark.parametrize("unset", [["OPENAI_API_KEY"], ["OPENAI_API_KEY", "OPENAI_BASE_URL"]])
+def test_the_bot_names_a_missing_key_in_one_line(example, openai, monkeypatch, unset):
+    example("app")
+    for name in unset:
+        monkeypatch.delenv(name)
+    (reason, *_) = mizan("run", "-o", "json").json["sets"][0]["reasons"]
+    assert "OPENAI_API_KEY" in str(reason)
+    assert "Traceback" not in str(reason)
+
+
 def by_manners(prompt, request):
     is_courteous = any(word in prompt.lower() for word in ("thanks", "sorry", "glad", "please", "happy"))
     return {"explanation": "By its words.", "passed": is_courteous or "any message will do" in prompt}

@@ -35,6 +35,8 @@ jobs:
           persist-credentials: false
       # A placeholder: name the repository that holds your copy of the Action, best at a full commit hash.
       - uses: OWNER/mizan-action@v1 # zizmor: ignore[unpinned-uses]
+        with:
+          history: none # keeping one needs contents: write
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           OPENAI_BASE_URL: ${{ vars.OPENAI_BASE_URL }}

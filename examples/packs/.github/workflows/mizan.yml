@@ -35,3 +35,5 @@ jobs:
           persist-credentials: false
       # A placeholder: name the repository that holds your copy of the Action, best at a full commit hash.
       - uses: OWNER/mizan-action@v1 # zizmor: ignore[unpinned-uses]
+        with:
+          history: none # keeping one needs contents: write
