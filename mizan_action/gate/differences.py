@@ -17,6 +17,14 @@ def judge_differences(before: PastMember, now: PastMember) -> Iterator[Differenc
         yield Difference(what="template", detail=f"from {before.version} to {now.version}")
     elif (before.hash, before.scale) != (now.hash, now.scale):
         yield Difference(what="template", detail="its scale" if before.hash == now.hash else "with no new version")
+    if before.setup != now.setup:
+        setups = (", ".join(each.setup) or "none" for each in (before, now))
+        yield Difference(what="setup", detail="from {} to {}".format(*setups))
+
+
+def score_alike(before: PastMember, now: PastMember) -> bool:
+    """A new version of the same model is what a night is there to catch, so it starts no new reference."""
+    return all(difference.what == "model-version" for difference in judge_differences(before, now))
 
 
 def case_differences(before: SetCases, now: SetCases, member: str, *, same_template: bool) -> Iterator[Difference]:

@@ -65,12 +65,12 @@ DriftKind = Literal["sudden", "slide"]
 class Difference(Record):
     """Something that is not as it was on an earlier night."""
 
-    what: Literal["answers", "cases", "template", "judge", "model-version"]
+    what: Literal["answers", "cases", "template", "judge", "model-version", "setup"]
     detail: str
 
 
 class Drift(Record):
-    """A night against the earlier nights with the same judge and template."""
+    """A night against the earlier nights with the same judge, template and setup."""
 
     status: DriftStatus
     kind: DriftKind | None = None
@@ -114,6 +114,8 @@ class MemberRules(Record):
     version: str = ""
     hash: str = ""
     kind: str = ""
+    setup: list[str] = []
+    """What decides its scores beside hash, model and scale: select <field>, detail, flip, evaluation-service."""
     verdict_type: Literal["number", "boolean", "choice", "preference", "object"] = "number"
     scale: ScoreScale | None = None
     weight: float = 1
