@@ -9,6 +9,7 @@ import pytest
 from mizan_action.database import REGISTRY_APPLICATION_ID, RESULTS_APPLICATION_ID, open_database
 from mizan_action.errors import MizanError
 from tests.library.commands import actions, create, fails, get, ids, succeeds
+from tests.racing import race
 from tests.support import PROJECT_ROOT
 
 FIRST, SECOND = ["CREATE TABLE a (x)"], ["ALTER TABLE a ADD y", "CREATE TABLE b (x)"]
@@ -21,8 +22,7 @@ from mizan_action.errors import MizanError
 from mizan_action.settings import load_settings
 
 settings = load_settings()
-print(flush=True)
-sys.stdin.read()
+wait_for_the_others()
 for number in range(5):
     with open_registry(settings) as registry:
         registry.create(new_template(f"w{sys.argv[1]}/t{number}", {}, settings))
@@ -111,14 +111,7 @@ def test_an_empty_file_is_taken_and_a_damaged_one_is_named(tmp_path, monkeypatch
 
 
 def test_eight_processes_create_and_write_at_once():
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    writers = [subprocess.Popen([sys.executable, "-c", WRITER, str(number)], **pipes) for number in range(8)]
-    for writer in writers:
-        writer.stdout.readline()
-    for writer in writers:
-        writer.stdin.close()
-        writer.stdout.close()
-    assert [writer.wait() for writer in writers] == [0] * 8
+    race(WRITER, range(8))
     assert len(ids()) == 8 * 5 + 1
     assert get("all/shared")["Name"] == "x" * 8 * 5
 
