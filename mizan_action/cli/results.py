@@ -77,8 +77,9 @@ def show(
         print_numbers_json(result.document())
         return
     print_pairs((name, value) for name, value in _provenance(result).items() if value)
-    print_line("Inputs:")
-    print_table(["FIELD", "MODALITY", "MODE", "HASH", "VALUE"], map(_input_row, result.inputs))
+    if result.inputs:
+        print_line("Inputs:")
+        print_table(["FIELD", "MODALITY", "MODE", "HASH", "VALUE"], map(_input_row, result.inputs))
     print_outcome(result.outcome, result.template.kind, stats=True)
     print_pairs(("Warning", warning) for warning in result.outcome.warnings or ())
 
@@ -175,7 +176,6 @@ def _briefly(outcome: "Outcome") -> str:
 def _provenance(result: "Result") -> dict[str, str]:
     template, judge = result.template, result.autorater
     judged = {
-        "Autorater Model": judge.model,
         "Autorater ModelSource": judge.model_source,
         "Autorater EffectiveHost": judge.effective_host,
         "Autorater Location": judge.location,
@@ -195,7 +195,9 @@ def _provenance(result: "Result") -> dict[str, str]:
         "Template ContentHash": template.content_hash,
         "Template Kind": template.kind,
         "Template Source": template.source,
-        **(judged if judge.model else {}),
+        "Autorater Model": judge.model,
+        # A run's mean records only the judge's name.
+        **(judged if judge.model_source else {}),
         **(_rubric(result.rubric) if result.rubric else {}),
     }
 

@@ -29,6 +29,7 @@ class PastMember(Record):
     model_versions: list[str] = []
     version: str = ""
     hash: str = ""
+    setup: list[str] = []
     scale: ScoreScale | None = None
     threshold: float | None = None
     score: float | None = None
@@ -36,9 +37,6 @@ class PastMember(Record):
     scored: int = 0
     errors: int = 0
     drift: Drift | None = None
-
-    def scores_like(self, other: "PastMember") -> bool:
-        return (self.model, self.hash, self.scale) == (other.model, other.hash, other.scale)
 
 
 class PastSet(Record):

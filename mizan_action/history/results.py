@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -80,8 +81,9 @@ class ResultsStore:
         given = {condition: value for condition, value in filters.items() if value}
         where = " AND ".join(given) or "1"
         statement = f"SELECT * FROM results WHERE {where} ORDER BY run_at DESC, rowid DESC LIMIT ?"
+        limit = min(query.limit, sys.maxsize) or -1
         with self._open() as connection:
-            yield from map(self._result, connection.execute(statement, [*given.values(), query.limit or -1]))
+            yield from map(self._result, connection.execute(statement, [*given.values(), limit]))
 
     def _result(self, row: sqlite3.Row) -> Result:
         try:

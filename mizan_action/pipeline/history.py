@@ -7,6 +7,7 @@ from pathlib import Path
 from mizan_action.errors import MizanError, UsageError
 from mizan_action.findings import did_you_mean
 from mizan_action.gate.past_runs import RUN_ID, PastRun
+from mizan_action.gate.run_folder import written_whole
 from mizan_action.history.archive import Archive, folder_of
 from mizan_action.history.branch import local_branch
 from mizan_action.reports.dashboard.badge import badge
@@ -19,7 +20,7 @@ _BATCH = 50
 
 class History:
     def __init__(self, root: Path, set_name: str, limit: int, *, fetch: bool) -> None:
-        """The newest `limit` runs of each series, or all for 0; with `set_name`, only that set."""
+        """The newest `limit` runs of each series, or all for 0; with `set_name`, only that set and its verdict."""
         self._archive = Archive(local_branch(root, fetch=fetch))
         self._seen: set[str] = set()
         set_id = _set_id(root, set_name)
@@ -43,7 +44,9 @@ class History:
             for run in self._archive.runs(batch).values():
                 self._seen.update(each.id for each in run.sets)
                 run.sets = [each for each in run.sets if set_id in ("", each.id)]
-                runs += [run] if run.sets else []
+                if run.sets:
+                    run.verdict = run.sets[0].verdict if set_id else run.verdict
+                    runs.append(run)
         return runs[:limit][::-1]
 
     def write_site(self, folder: Path) -> Path:
@@ -84,6 +87,5 @@ def _set_id(root: Path, name: str) -> str:
 
 
 def _write(path: Path, chunks: Iterable[bytes]) -> None:
-    path.unlink(missing_ok=True)  # A symlink must not be followed.
-    with path.open("xb") as stream:
+    with written_whole(path) as stream:
         stream.writelines(chunks)

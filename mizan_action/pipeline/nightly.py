@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mizan_action.gate.differences import case_differences, judge_differences
+from mizan_action.gate.differences import case_differences, judge_differences, score_alike
 from mizan_action.gate.drift import Limits, Step, accepted, next_night, unstable_cases
 from mizan_action.gate.night_gap import Gap, Scores
 from mizan_action.gate.past_runs import MemberCases, PastCases, PastMember, PastRun, SetCases, Watch
@@ -106,10 +106,10 @@ class _Past:
         return subject.within(self._cases[night])
 
     def watch(self, subject: _Subject) -> tuple[Watch, Drift | None]:
-        """As the last night with the same judge and template left it."""
+        """As the last night with the same judge, template and setup left it."""
         for night in subject.earlier:
             member = subject.of(night)
-            cases = self._of(subject, night.id) if member and member.scores_like(subject.member) else None
+            cases = self._of(subject, night.id) if member and score_alike(member, subject.member) else None
             if member and cases and (watch := cases.members[member.name].watch):
                 return watch, member.drift
         return Watch(), None
@@ -169,6 +169,8 @@ def _fail_drifted(record: RunRecord, run: PastRun) -> None:
 def _reason(member: MemberResult) -> str:
     drift = member.drift
     assert drift and drift.reference is not None and drift.delta is not None
+    if drift.delta >= 0:
+        return f"{member.metric} drifted on {drift.since[:10]}. It is back tonight, but too soon to rule out luck."
     how = "slid" if drift.kind == "slide" else "dropped"
     level = f"from {drift.reference:.3g} to {drift.reference + drift.delta:.3g}"
     return f"{member.metric} drifted: it {how} {level}, against {drift.nights} earlier nights."

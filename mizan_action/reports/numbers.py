@@ -1,6 +1,10 @@
 """How every report writes a figure."""
 
+from collections.abc import Callable
+
 from mizan_action.gate.judgement import Value
+from mizan_action.gate.record import Calls, Interval
+from mizan_action.terminal_text import counted
 
 ABSENT = "—"
 _MOST_PLACES = 9
@@ -35,6 +39,10 @@ def percent(share: float) -> str:
     return shown
 
 
+def between(interval: Interval | None, written: Callable[[float], str] = number) -> str:
+    return " to ".join(map(written, interval or ()))
+
+
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
@@ -43,6 +51,10 @@ def money(dollars: float | None) -> str:
     if dollars is None:
         return "unknown"
     return f"${dollars:,.2f}" if dollars >= 0.1 or not dollars else f"${max(dollars, 0.0001):.4f}"
+
+
+def spending(calls: Calls, dollars: float | None) -> str:
+    return f"{counted(calls.made, 'judge call')}, {calls.cached:,} cached · cost {money(dollars)}"
 
 
 def duration(seconds: float) -> str:

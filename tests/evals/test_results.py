@@ -3,8 +3,6 @@ import hashlib
 import platform
 import re
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
@@ -14,6 +12,7 @@ from mizan_action.history.results_record import Invocation, Outcome, Result, Tem
 from mizan_action.settings import load_settings
 from tests.evals.commands import PNG, evaluate, fields, stored, template
 from tests.library.commands import fails, get, succeeds
+from tests.racing import race
 from tests.support import PROJECT_ROOT
 
 pytestmark = pytest.mark.usefixtures("repo")
@@ -27,8 +26,7 @@ from mizan_action.settings import load_settings
 store = ResultsStore(load_settings())
 template = {"id": "w/" + sys.argv[1], "version": "", "content_hash": "", "kind": "score"}
 results = [Result(invocation={"command": ""}, template=template, outcome={"score": n}) for n in range(5)]
-print(flush=True)
-sys.stdin.read()
+wait_for_the_others()
 for result in results:
     store.add([result])
 """
@@ -150,6 +148,7 @@ def test_filters(repo):
     succeeds("registry", "delete", "a/y")
     assert scores() == [3, 2, 1]
     assert scores("--limit", 2) == [3, 2]
+    assert scores("--limit", 10**30) == [3, 2, 1]
     assert scores("--metric", "a/y") == [2]
     assert scores("--namespace", "a") == scores("--tag", "tone") == [2, 1]
     assert (scores("--tag", "tone,live"), scores("--tag", "Tone")) == ([1], [])
@@ -204,14 +203,7 @@ def test_trend():
 
 
 def test_eight_processes_create_and_write_at_once():
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    writers = [subprocess.Popen([sys.executable, "-c", WRITER, str(number)], **pipes) for number in range(8)]
-    for writer in writers:
-        writer.stdout.readline()
-    for writer in writers:
-        writer.stdin.close()
-        writer.stdout.close()
-    assert [writer.wait() for writer in writers] == [0] * 8
+    race(WRITER, range(8))
     assert sorted(scores()) == sorted([*range(5)] * 8)
 
 

@@ -1,5 +1,7 @@
 """The static site, as files and in Chromium."""
 
+import errno
+import re
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 from xml.etree import ElementTree
@@ -96,6 +98,30 @@ def test_the_badge_stays_drifted_after_a_push_that_passes(repo, site, years):
     years.commit(repo.root)
     mizan("history", "--html=site")
     assert badge_text(site) == f"mizan: drifted {score:.2f}"
+
+
+def test_the_badge_of_one_set_has_that_sets_verdict(repo, years):
+    score = years.night().run.sets[0].score
+    path = next(iter(years.runs[0]))
+    years.runs[0][path] = years.runs[0][path].replace(b'"PASSED"', b'"FAILED"', 1)  # As if for another set.
+    years.commit(repo.root)
+    mizan("history", "support/replies", "--html=site")
+    assert badge_text(repo.root / "site") == f"mizan: passed {score:.2f}"
+
+
+def test_the_total_cost_does_not_pass_for_a_days(site):
+    assert re.search(r"Cost a day <span[^>]*>\$[\d.]+ in all", (site / "index.html").read_text(encoding="utf-8"))
+
+
+def test_a_build_that_is_interrupted_leaves_the_last_page_whole(site, monkeypatch):
+    def cut_short(timelines):
+        yield b"<!doctype html>"
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = (site / "index.html").read_bytes()
+    monkeypatch.setattr("mizan_action.pipeline.history.overview", cut_short)
+    assert "No space left" in mizan("history", "--html=site").stderr
+    assert (site / "index.html").read_bytes() == before
 
 
 def test_a_new_build_removes_its_old_pages_and_no_one_elses(repo, site):

@@ -2,8 +2,7 @@
 
 import gzip
 import json
-import subprocess
-import sys
+import re
 
 import pytest
 
@@ -13,6 +12,7 @@ from mizan_action.history.branch import BRANCH, RemoteBranch, local_branch
 from mizan_action.pipeline.nightly import earlier_nights
 from mizan_action.sources.git import GitError
 from tests.history.years import MEMBERS, Years, commit_files
+from tests.racing import race
 from tests.support import PROJECT_ROOT, Repo, mizan, responses
 
 APPEND = """
@@ -20,8 +20,7 @@ import sys
 from pathlib import Path
 from mizan_action.history.branch import remote_branch
 with remote_branch(Path(), "") as branch:
-    print(flush=True)
-    sys.stdin.read()
+    wait_for_the_others()  # All have now seen the same tip.
     branch.append({sys.argv[1]: b"run"}, "Record")
 """
 
@@ -53,13 +52,7 @@ def listed(*arguments):
 @pytest.mark.parametrize("earlier", [[], ["old"]])
 def test_runs_that_push_at_once_all_land(origin, earlier):
     commit_files(origin.root, [{name: b""} for name in earlier])
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    racers = [subprocess.Popen([sys.executable, "-c", APPEND, name], **pipes) for name in "abcd"]
-    for racer in racers:
-        racer.stdout.readline()  # All have now seen the same tip.
-    for racer in racers:
-        racer.stdin.close()
-    assert [racer.wait() for racer in racers] == [0] * 4
+    race(APPEND, "abcd")
     assert origin.git("ls-tree", "--name-only", BRANCH).split() == [*"abcd", *earlier]
     assert origin.git("rev-list", "--count", BRANCH) == str(4 + len(earlier)) and not origin.git(
         "fsck", "--no-dangling"
@@ -108,6 +101,15 @@ def test_history_of_one_set_by_id_or_path(repo, years, tmp_path):
     assert unknown.code == 2 and "support/replies" in unknown.stderr
 
 
+def test_a_run_is_one_row_of_a_usual_terminal(repo, years, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    repo.commit()
+    for drop in [0] * 8 + [3]:
+        years.night(drop)
+    years.commit(repo.root)
+    assert re.search("2025-01-09 03:17 +night .* FAILED, drifted", mizan("history").stdout)
+
+
 def test_history_needs_a_repository(repo):
     result = mizan("history")
     assert result.code == 2 and "not in a git repository" in result.stderr
@@ -146,6 +148,8 @@ def test_format_1_opens(repo):
     member = cases[ids[-1]].sets["support/replies"].members["support/helpful"]
     assert (len(member.scores), member.watch.anchor, member.watch.drifted) == (8, ids[1:3], ids[3:])
     assert texts[ids[-1]].sets["support/replies"]["c0"].inputs == {"response": "No."}
+    assert runs[ids[-1]].sets[0].members[0].setup == ["detail"]
+    assert mizan("history", "--html=site").code == 0
 
 
 def test_of_a_large_set_the_same_cases_are_kept_whatever_their_order(years, monkeypatch):
@@ -154,6 +158,26 @@ def test_of_a_large_set_the_same_cases_are_kept_whatever_their_order(years, monk
     years.ids.reverse()
     kept = [each.cases.sets["support/replies"].ids for each in (first, years.night())]
     assert len(kept[0]) == 4 and kept[0] == kept[1][::-1] and first.run.sets[0].members[0].scored == 12
+
+
+def test_another_setup_starts_a_new_reference_and_going_back_resumes_the_old_one(repo, years):
+    for _ in range(3):
+        years.night()
+    changed = years.night(3, setup=["select tone", "detail"]).run.sets[0].members[0].drift
+    assert (changed.status, changed.differences[0].detail) == ("learning", "from none to select tone, detail")
+    assert years.night().run.sets[0].members[0].drift.nights == 3
+    repo.commit()
+    years.commit(repo.root)
+    assert "2025-01-04 support/helpful changed: the setup" in mizan("history").stdout
+
+
+def test_a_drift_that_is_still_open_does_not_call_a_rise_a_drop(tmp_path):
+    years = Years(tmp_path, [f"c{number}" for number in range(40)], MEMBERS[:1])
+    for drop in [0] * 14 + [0.25] * 7:
+        years.night(drop)
+    drift = years.night().run.sets[0].members[0].drift
+    assert drift.status == "drifted" and drift.delta > 0
+    assert "too soon" in years.record.sets[0].reasons[0] and "dropped" not in years.record.sets[0].reasons[0]
 
 
 def test_a_metric_that_a_set_has_twice_is_two_members(tmp_path):
@@ -170,7 +194,8 @@ def test_a_local_run_is_in_results_but_apart_from_single_evaluations(repo, opena
     rows = mizan("results", "list", "-o", "json").json
     assert [(row["RunKind"], row["Outcome"]["Score"]) for row in rows] == [("single", 5), ("set-run", 3)]
     assert "3 (mean)" in mizan("results", "list").stdout
-    assert "demo/set" in mizan("results", "show", rows[1]["RunID"]).stdout
+    shown = mizan("results", "show", rows[1]["RunID"]).stdout
+    assert "demo/set" in shown and not any(unknown in shown for unknown in ("SamplingCount", "Flip", "Inputs"))
     for command in ("summary", "trend"):
         single, runs = (mizan("results", command, "--metric=demo/good", "-ojson", *flag) for flag in ([], ["--runs"]))
         assert (single.json[0]["mean"], runs.json[0]["mean"]) == (5, 3) and "--runs" in single.stderr

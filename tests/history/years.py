@@ -45,7 +45,7 @@ class Years:
         ]
         members[0] |= first_member
         score, calls = mean([each["score"] for each in members]), len(self.ids) * len(members)
-        record = records.record(
+        self.record = record = records.record(
             sets=[records.eval_set(self.set_id, members=members, score=score, cases=len(self.ids))],
             started_at=f"{when:%Y-%m-%dT%H:%M:%SZ}",
             commit=self.random.randbytes(20).hex(),

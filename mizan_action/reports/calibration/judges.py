@@ -1,9 +1,8 @@
 """One member's judges side by side."""
 
 from mizan_action.gate.calibration.record import Calibration, JudgeResult, MemberCalibration, Standing
-from mizan_action.gate.record import Interval
 from mizan_action.reports.document import Block, Cell, Tone, cell, code, table
-from mizan_action.reports.numbers import exact, money, number, p_value, percent
+from mizan_action.reports.numbers import between, exact, money, number, p_value, percent
 
 TONES: dict[Standing, Tone] = {"best": "good", "not-worse": "", "worse": "bad", "chance": "bad", "unusable": "warn"}
 _STANDINGS: dict[Standing, str] = {
@@ -26,10 +25,6 @@ def points(share: float) -> str:
 
 def seconds(value: float) -> str:
     return f"{value * 1000:.0f} ms" if value < 0.9995 else f"{value:.1f} s"
-
-
-def percent_range(interval: Interval | None) -> str:
-    return " to ".join(map(percent, interval or ()))
 
 
 def judges_table(member: MemberCalibration, calibration: Calibration) -> list[Block]:
@@ -58,7 +53,7 @@ def _row(result: JudgeResult, compared: bool) -> list[Cell]:
     agreement, stability = result.agreement, result.stability
     return [
         name,
-        cell(percent(result.accuracy), percent_range(result.interval)),
+        cell(percent(result.accuracy), between(result.interval, percent)),
         cell(number(agreement.kappa))
         if agreement.mean_error is None
         else cell(number(agreement.spearman), f"off by {number(agreement.mean_error)}"),

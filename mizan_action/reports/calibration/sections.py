@@ -16,7 +16,7 @@ from mizan_action.reports.document import (
     line,
     strong,
 )
-from mizan_action.reports.numbers import duration, money, verdict_text
+from mizan_action.reports.numbers import duration, spending, verdict_text
 from mizan_action.reports.scorecard.closing import smoke_test_caveats
 from mizan_action.reports.scorecard.highlights import place
 from mizan_action.terminal_text import counted, one_line
@@ -81,8 +81,7 @@ def closing(calibration: Calibration) -> list[Block]:
         notes.append(line("100% stable means that a judge repeats itself, its mistakes included."))
     if calibration.calls.cached and any(result.agreement and not result.latency for result in results):
         notes.append(line("Cached replies have no latency: add ", code("--no-cache"), " to measure it."))
-    calls = f"{counted(calibration.calls.made, 'judge call')}, {calibration.calls.cached:,} cached"
-    facts = [calls, f"cost {money(calibration.cost)}", duration(calibration.seconds)]
+    facts = [spending(calibration.calls, calibration.cost), duration(calibration.seconds)]
     legend = line("Ranges are 95% intervals. Latency is the median call; cost is for 1,000 uncached judgements.")
     return [
         *smoke_test_caveats(calibration.judges),

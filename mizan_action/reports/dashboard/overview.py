@@ -10,7 +10,7 @@ from mizan_action.reports.dashboard.charts import Point, bar_chart, trend_chart
 from mizan_action.reports.dashboard.tables import change_notes, last_drift, verdict_cell
 from mizan_action.reports.dashboard.timeline import Timeline, has_drifted, moment
 from mizan_action.reports.document import Fold, Lead, Tone, bullets, code, joined, strong
-from mizan_action.reports.numbers import money, number
+from mizan_action.reports.numbers import between, money, number
 from mizan_action.reports.pages import render_page
 from mizan_action.reports.scorecard.opening import VERDICT_TONES
 from mizan_action.terminal_text import counted
@@ -85,7 +85,7 @@ def _member(timeline: Timeline, set_id: str, name: str, changes: dict[str, str])
 
 
 def _estimate(point: Point) -> str:
-    return number(point.value) + (f" ({' to '.join(map(number, point.interval))})" if point.interval else "")
+    return number(point.value) + (f" ({between(point.interval)})" if point.interval else "")
 
 
 def _cost(runs: Sequence[PastRun]) -> dict[str, Any] | None:
@@ -101,7 +101,7 @@ def _cost(runs: Sequence[PastRun]) -> dict[str, Any] | None:
     points = [Point(str(day), days.get(day)) for day in calendar]
     unknown = sum(run.cost is None for run in runs)
     caption = "Cost a day" if spent else "Judge calls a day"
-    totals = [money(spent) if spent else "", counted(calls, "judge call")]
+    totals = [f"{money(spent)} in all" if spent else "", counted(calls, "judge call") + ("" if spent else " in all")]
     totals.append(f"the cost of {counted(unknown, 'run')} is unknown" if unknown else "")
     chart = bar_chart(caption, points, money if spent else "{:,.0f}".format)
     return {"caption": caption, "totals": joined(totals), "chart": chart}

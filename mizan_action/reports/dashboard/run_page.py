@@ -7,17 +7,15 @@ from mizan_action.gate.past_runs import PastCases, PastRun, PastSet, PastTexts, 
 from mizan_action.reports.dashboard.tables import set_blocks
 from mizan_action.reports.dashboard.timeline import Timeline, moment
 from mizan_action.reports.document import Lead, Line, code, joined, line
-from mizan_action.reports.numbers import money
+from mizan_action.reports.numbers import spending
 from mizan_action.reports.pages import render_page, script_json
 from mizan_action.reports.scorecard.opening import VERDICT_TONES
-from mizan_action.terminal_text import counted
 
 
 def run_page(timeline: Timeline, index: int, cases: PastCases | None, texts: PastTexts | None) -> Iterator[bytes]:
     run = timeline.runs[index]
     title = f"{run.verdict}: the {run.kind} of {moment(run)} UTC"
-    spent = f"{counted(run.calls.made, 'judge call')}, {run.calls.cached:,} cached"
-    facts: list[str | Line] = [timeline.label, code((run.commit or "")[:8]), spent, f"cost {money(run.cost)}"]
+    facts: list[str | Line] = [timeline.label, code((run.commit or "")[:8]), spending(run.calls, run.cost)]
     return render_page(
         "dashboard_run.html.j2",
         title=title,

@@ -18,12 +18,10 @@ from mizan_action.reports.document import (
     line,
     table,
 )
-from mizan_action.reports.numbers import exact, money, number
+from mizan_action.reports.numbers import between, exact, money, number
 from mizan_action.reports.scorecard.drift import drift_blocks
 from mizan_action.reports.scorecard.opening import VERDICT_TONES
 from mizan_action.terminal_text import counted
-
-_MOST_MEMBER_COLUMNS = 3
 
 
 def history_blocks(timelines: Sequence[Timeline]) -> list[Block]:
@@ -31,8 +29,9 @@ def history_blocks(timelines: Sequence[Timeline]) -> list[Block]:
     blocks: list[Block] = []
     for timeline in timelines:
         for set_id in timeline.set_ids:
-            names, runs = timeline.member_names(set_id), timeline.of_set(set_id)[::-1]
-            columns = names if 1 < len(names) <= _MOST_MEMBER_COLUMNS or runs[0][1].score is None else []
+            runs = timeline.of_set(set_id)[::-1]
+            # Members' columns overflow a terminal, so they only stand in for a score that the set lacks.
+            columns = [] if any(each.score is not None for _, each in runs) else timeline.member_names(set_id)
             headers = ["Started (UTC)", "Kind", "Commit", "Verdict", "Score", *columns, "Run's cost"]
             blocks.append(Heading(joined([code(set_id), timeline.label])))
             blocks += table(headers, [_run_row(run, result, columns) for run, result in runs])
@@ -90,7 +89,7 @@ def _member_row(member: PastMember) -> list[Cell]:
     errors = counted(member.errors, "error") if member.errors else ""
     return [
         cell(code(member.name), member.version),
-        cell(number(member.score, member.threshold), " to ".join(map(number, member.interval or ()))),
+        cell(number(member.score, member.threshold), between(member.interval)),
         cell(f"{member.scored:,}", errors, "warn" if errors else ""),
         cell(code(member.model) if member.model else "computed", ", ".join(member.model_versions[:3])),
     ]

@@ -42,9 +42,11 @@ class Timeline:
         """By run id, how the member's judge or template differs from the run before."""
         every = self.of_member(set_id, name)
         # A push is served from the cache, so only nights show which version of a model answers now.
-        nights = [(run, member) for run, member in every if run.kind == "night" and member.model_versions]
+        # It may also run online where nights run in batches, which is no change of setup.
+        nights = [(run, member) for run, member in every if run.kind == "night"]
+        versioned = [(run, member) for run, member in nights if member.model_versions]
         found: dict[str, list[str]] = {}
-        for runs, kinds in ((every, ("judge", "template")), (nights, ("model-version",))):
+        for runs, kinds in ((every, ("judge", "template")), (nights, ("setup",)), (versioned, ("model-version",))):
             for (_, before), (run, now) in pairwise(runs):
                 for difference in judge_differences(before, now):
                     if difference.what in kinds:

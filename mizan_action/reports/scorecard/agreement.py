@@ -3,7 +3,7 @@
 from mizan_action.gate.cases import falls_short
 from mizan_action.gate.record import Agreement, MemberResult, SetResult
 from mizan_action.reports.document import Block, Fold, Line, Paragraph, cell, code, joined, line, strong, table
-from mizan_action.reports.numbers import exact, number, percent
+from mizan_action.reports.numbers import between, exact, number, percent
 from mizan_action.reports.scorecard.members import change_cells, change_note
 from mizan_action.terminal_text import counted
 
@@ -25,7 +25,7 @@ def _agreement(member: MemberResult, agreement: Agreement, result: SetResult) ->
     if agreement.mean_error is not None:
         accuracy += f" within {exact(result.agreement_within)}"
     if agreement.interval:
-        accuracy += f" (95% CI {' to '.join(map(percent, agreement.interval))})"
+        accuracy += f" (95% CI {between(agreement.interval, percent)})"
     needed = ""
     if result.agreement_min is not None:
         missed = falls_short(agreement.accuracy, result.agreement_min)

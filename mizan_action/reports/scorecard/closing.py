@@ -17,8 +17,8 @@ from mizan_action.reports.document import (
     strong,
     table,
 )
-from mizan_action.reports.numbers import duration, money
-from mizan_action.terminal_text import counted, shortened
+from mizan_action.reports.numbers import duration, money, spending
+from mizan_action.terminal_text import shortened
 
 _MOST_TEMPLATES = 100
 _DIFF_CHARACTERS = 8000
@@ -65,8 +65,7 @@ def smoke_test_caveats(judges: list[JudgeUse]) -> list[Block]:
 
 def usage(record: RunRecord) -> list[Block]:
     calls = record.calls
-    spent = [f"{counted(calls.made, 'judge call')}, {calls.cached:,} cached", f"cost {money(record.cost)}"]
-    facts = [*(spent if calls.made or calls.cached else []), duration(record.seconds) if record.seconds else ""]
+    spent = spending(calls, record.cost) if calls.made or calls.cached else ""
     rows = [
         [
             cell(code(judge.name), joined(map(code, judge.model_versions[:3]), ", ")),
@@ -80,7 +79,7 @@ def usage(record: RunRecord) -> list[Block]:
     blocks = table(["Judge", "Calls", "Tokens in", "Tokens out", "Cost"], rows)
     if provenance := _provenance(record):
         blocks.append(Paragraph(provenance, "quiet"))
-    summary = joined(facts)
+    summary = joined([spent, duration(record.seconds) if record.seconds else ""])
     footer: list[Block] = []
     if summary or blocks:
         footer.append(Fold(joined([strong("Run:"), summary], " "), blocks) if blocks else Paragraph(summary, "quiet"))

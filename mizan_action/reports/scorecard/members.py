@@ -18,7 +18,7 @@ from mizan_action.reports.document import (
     strong,
     table,
 )
-from mizan_action.reports.numbers import ABSENT, exact, number, p_value, signed
+from mizan_action.reports.numbers import ABSENT, between, exact, number, p_value, signed
 from mizan_action.reports.scorecard.opening import VERDICT_TONES, reasons_to_list
 from mizan_action.terminal_text import counted
 
@@ -59,7 +59,6 @@ def _totals(result: SetResult) -> Line:
 
 def _member_row(member: MemberResult) -> list[Cell]:
     template = joined([member.version, code(member.hash.rpartition(":")[2][:8])], " ")
-    interval = " to ".join(map(number, member.interval or ()))
     scale = f" / {exact(member.scale.max)}" if member.scale and member.scale.max != 1 else ""
     score = ABSENT if member.score is None else number(member.score, member.threshold) + scale
     threshold = cell()
@@ -72,7 +71,7 @@ def _member_row(member: MemberResult) -> list[Cell]:
     if member.missing or member.skipped:
         scored = cell("missing" if member.missing else "skipped", tone="warn")
     judge = code(member.model) if member.model else "" if member.missing else "computed"
-    return [cell(code(member.metric), template), cell(score, interval), threshold, scored, cell(judge)]
+    return [cell(code(member.metric), template), cell(score, between(member.interval)), threshold, scored, cell(judge)]
 
 
 def _member_notes(member: MemberResult, result: SetResult) -> list[Line]:
@@ -121,7 +120,7 @@ def change_cells(change: Change) -> list[Cell]:
     return [
         cell(number(change.base)),
         cell(number(change.head)),
-        cell(signed(change.delta), " to ".join(map(signed, change.interval or ())) if change.moved else ""),
+        cell(signed(change.delta), between(change.interval, signed) if change.moved else ""),
         cell(status, evidence, STATUS_TONES.get(change.status, "")),
     ]
 
