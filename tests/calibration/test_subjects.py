@@ -56,6 +56,13 @@ def test_a_bad_row_is_named_by_file_and_line_before_any_call(repo, openai, row, 
     assert "data/rows.jsonl:2: error" in result.stderr and said in result.stderr
 
 
+def test_a_pairwise_member_with_no_baseline_is_not_blamed_on_the_judge(repo, openai):
+    repo.template("demo/pair", "pairwise", "{{a}} or {{b}}?", baselineFieldName="a", candidateFieldName="b")
+    repo.evalset(members=["demo/pair"], rows=[{"b": "y", "expected": "B"}])
+    result = calibrate("a")
+    assert result.code == 2 and "Add a column 'a'" in result.stderr
+
+
 def test_a_shipped_set_works_from_any_folder(repo, openai):
     repo.write("templates/chart.yaml", "{{ not: [a manifest")
     result = calibrate("a", "b", name="quality/helpfulness")

@@ -11,6 +11,7 @@ from pathlib import Path
 from mizan_action.errors import UsageError
 from mizan_action.gate.calibration.members import calibrate_member
 from mizan_action.gate.calibration.record import CALIBRATION_FILE, CALIBRATION_PAGE, Calibration, MemberCalibration
+from mizan_action.gate.run_folder import written_whole
 from mizan_action.judges.backends import Judges
 from mizan_action.pipeline.calibration.subject import open_subject
 from mizan_action.pipeline.calibration.trials import Trials, keep_to_labels
@@ -87,9 +88,9 @@ def write_calibration(calibration: Calibration, folder: Path) -> Path | None:
     """Returns the page's path. Files that cannot be written are a warning, since the result is also printed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / CALIBRATION_FILE).open("x", encoding="utf-8") as record:
-            record.write(calibration.model_dump_json(indent=2) + "\n")
-        with (folder / CALIBRATION_PAGE).open("xb") as page:
+        with written_whole(folder / CALIBRATION_FILE) as record:
+            record.write(calibration.model_dump_json(indent=2).encode() + b"\n")
+        with written_whole(folder / CALIBRATION_PAGE) as page:
             page.writelines(calibration_page(calibration))
     except OSError as error:
         log.warning("Cannot write the calibration to %s (%s).", folder, error.strerror)

@@ -38,6 +38,12 @@ def keep_to_labels(plans: Sequence[SetPlan]) -> None:
             f"No case of {first.rules.id}{which} has a label. Add a column 'expected' with the verdict that the "
             "judge should give, or 'expected.<metric id>' in a set of several members."
         )
+    for index, bound in members:
+        if index in labelled and first.members[index].rules.relative:
+            raise UsageError(
+                f"{bound.spec.metric} has labels, but no case of {first.rules.id} has an answer to compare with. "
+                f"Add a column '{bound.metric.spec.baseline_field_name}'."
+            )
     for plan in plans:
         for index, member in enumerate(plan.members):
             if index not in labelled:
