@@ -57,7 +57,7 @@ def _unbound(checked: CheckedSet, index: int, template: MetricTemplate, error: M
         if member.metric not in checked.repository.imported:
             return  # The template's own rules say why.
     key = next((key for key in _BINDING_KEYS if getattr(member, key)), "metric")
-    fix = f"Correct or remove '{key}'."
+    fix = "Write 'bind' as 'column: placeholder', or remove it." if key == "bind" else f"Correct or remove '{key}'."
     yield checked.at("members", index, key).error("member-option", *sentences(error, fix))
 
 

@@ -85,6 +85,7 @@ def test_valid_sets(repo, spec):
         (member("facts", select="okk"), "member-option", "Did you mean 'ok'?"),
         (member("facts", select="why"), "member-option", "neither"),
         (member(bind={"response": "answer"}), "member-option", "{{answer}}"),
+        (member(bind={"response": "answer"}), "member-option", "as 'column: placeholder'"),
         (member("facts", counted=True), "no-score", "select"),
         (member(model="gpt 5"), "judge-name", "gpt 5"),
         ({"model": "gemini:gemini-1.5-pro"}, "warning retired-model", "retired"),
