@@ -1,5 +1,6 @@
 """The folder that a run writes. Failing to write it never costs the verdict."""
 
+import asyncio
 import logging
 from contextlib import suppress
 from pathlib import Path
@@ -7,9 +8,13 @@ from pathlib import Path
 from mizan_action.errors import UsageError
 from mizan_action.gate.record import RunRecord
 from mizan_action.gate.run_folder import RECORD_FILE, written_whole
-from mizan_action.pipeline.judging import Ledger
+from mizan_action.pipeline.judging import Ledger, Progress
 from mizan_action.reports.formats import FORMATS, write_reports
+from mizan_action.reports.html import PAGE
+from mizan_action.reports.pages import compile_page
 from mizan_action.runner.journal import Journal
+
+_SECONDS_TO_SEND_A_ROUND = 0.05
 
 log = logging.getLogger("mizan")
 
@@ -27,6 +32,17 @@ def clear_files(folder: Path | None, names: list[str]) -> None:
         with suppress(OSError):  # Whatever writes next says that the folder cannot be written.
             for name in names:
                 (folder / name).unlink(missing_ok=True)
+
+
+def compiling_meanwhile(progress: Progress) -> Progress:
+    """Has the HTML report's templates compiled while the run waits for its second round of calls anyway."""
+
+    def update(done: int, total: int) -> None:
+        if done == 1:
+            asyncio.get_running_loop().call_later(_SECONDS_TO_SEND_A_ROUND, compile_page, PAGE)
+        progress(done, total)
+
+    return update
 
 
 def finish_run_folder(record: RunRecord, folder: Path | None, root: Path) -> None:

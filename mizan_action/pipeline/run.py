@@ -10,7 +10,7 @@ from mizan_action.pipeline.base import template_changes
 from mizan_action.pipeline.checking import Baseline, validated
 from mizan_action.pipeline.judging import Judging, Progress
 from mizan_action.pipeline.options import RunOptions
-from mizan_action.pipeline.out_folder import finish_run_folder, start_run_folder
+from mizan_action.pipeline.out_folder import compiling_meanwhile, finish_run_folder, start_run_folder
 from mizan_action.pipeline.prepare import Prepared, Source, asker_for, prepared
 from mizan_action.sources.revisions import head_commit
 from mizan_action.version import __version__
@@ -26,7 +26,7 @@ def run(options: RunOptions, progress: Progress = lambda done, total: None, sour
 
             sets = judging_in_batches(ready, asker, ledger, options).run(progress)
         else:
-            sets = Judging(ready.plans, ready.judges, asker, ledger).run(progress)
+            sets = Judging(ready.plans, ready.judges, asker, ledger).run(compiling_meanwhile(progress))
         record = RunRecord(
             verdict="PASSED",
             sets=sets,
@@ -73,7 +73,7 @@ def work_digest(ready: Prepared, commit: str | None) -> str:
     for plan in ready.plans:
         rules = [each.model_dump_json() for each in (plan.rules, *plan.member_rules)]
         digest.update(repr([rules, plan.evalset.value.spec.model_dump_json(), plan.defaults.values]).encode())
-        for case in filter(plan.has_tag, plan.all_cases()):
+        for case in (each for each in plan.all_cases() if plan.takes(each.tags)):
             digest.update(repr([case.id, case.values, case.labels, case.tags, case.must_pass, case.metric]).encode())
     return digest.hexdigest()
 

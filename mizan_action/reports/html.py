@@ -24,6 +24,8 @@ from mizan_action.reports.scorecard.sections import (
     sets_in_order,
 )
 
+PAGE = "report.html.j2"
+
 
 class HtmlReport:
     def __init__(self, record: RunRecord, root: Path) -> None:
@@ -46,7 +48,7 @@ class HtmlReport:
             for result in sets_in_order(record)
         ]
         return render_page(
-            "report.html.j2",
+            PAGE,
             title=f"Mizan {title(record)}",
             styles=["report.css"],
             scripts=["word_diff.js", "report.js"],

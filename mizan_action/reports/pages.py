@@ -5,14 +5,16 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jinja2
 from markupsafe import Markup
 from pydantic_core import to_json
 
 from mizan_action.reports.document import Line, printable
 from mizan_action.terminal_text import inert
+
+if TYPE_CHECKING:
+    import jinja2
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _SPANS = {"plain": Markup("{}"), "code": Markup("<code>{}</code>"), "strong": Markup("<strong>{}</strong>")}
@@ -29,6 +31,12 @@ def render_page(
     )
     page = _environment().get_template(template)
     return (text.encode() for text in page.generate(title=title, style=style, script=script, policy=policy, **values))
+
+
+def compile_page(template: str) -> None:
+    """Ahead of `render_page`, for a caller with time to spare."""
+    for name in (template, "page.html.j2", "blocks.html.j2"):
+        _environment().get_template(name)
 
 
 def script_json(value: Any) -> Markup:
@@ -49,7 +57,9 @@ def _spans(text: Line) -> Markup:
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,

@@ -142,7 +142,7 @@ def _cases(head: SetPlan, base: BaseSide, removed: Sequence[Case]) -> Iterator[C
             relabelled += [case] if _labels_changed(head, before, case) else []
             excused += [case] if before.must_pass and not case.must_pass else []
             narrowed += [case] if case.metric not in ("", before.metric) else []
-            untagged += [case] if head.has_tag(before) and not head.has_tag(case) else []
+            untagged += [case] if head.takes(before.tags) and not head.takes(case.tags) else []
     found: Mapping[str, list[Case]] = {
         "Changed or removed the label of": relabelled,
         "Took mustPass off": excused,

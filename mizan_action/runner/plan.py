@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mizan_action.cases.case import Case
+from mizan_action.cases.census import Census
 from mizan_action.cases.reader import read_cases, read_defaults
 from mizan_action.gate.record import MemberRules, ScoreScale, SetRules
 from mizan_action.judges.backends import Judges, choose_judge
@@ -13,6 +14,7 @@ from mizan_action.judges.protocol import Judge
 from mizan_action.manifests.content_hash import content_hash
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
+from mizan_action.metrics.base import Metric
 from mizan_action.metrics.binding import (
     BoundMember,
     Defaults,
@@ -21,7 +23,7 @@ from mizan_action.metrics.binding import (
     media_columns,
     member_options,
 )
-from mizan_action.metrics.kinds import COMPUTED_KINDS
+from mizan_action.metrics.kinds import COMPUTED_KINDS, uses_service
 from mizan_action.runner.targets.base import Answerer
 from mizan_action.sources.repository import Repository
 
@@ -81,10 +83,10 @@ class SetPlan:
     def cases(self) -> Iterator[tuple[int, Case]]:
         """The cases of this run, with their positions in the whole set."""
         numbered = enumerate(self.all_cases())
-        return ((position, case) for position, case in numbered if self.has_tag(case) and self._in_shard(case))
+        return ((position, case) for position, case in numbered if self.takes(case.tags) and self._in_shard(case))
 
-    def has_tag(self, case: Case) -> bool:
-        return not self.tags or not self.tags.isdisjoint(case.tags)
+    def takes(self, tags: tuple[str, ...]) -> bool:
+        return not self.tags or not self.tags.isdisjoint(tags)
 
     def _in_shard(self, case: Case) -> bool:
         """By id, so that a case stays in its shard, and in that shard's cache, when others come and go."""
@@ -126,7 +128,7 @@ def plan_set(
     defaults = Defaults(read_defaults(evalset, repository.root, media_columns(bound)), evalset.path.parent)
     wanted = frozenset() if set(tags) & set(metadata.tags) else frozenset(tags)
     plan = SetPlan(evalset, repository.root, rules, members, defaults, wanted)
-    _survey_cases(plan)
+    _survey_cases(plan, repository.censuses.get(evalset.path))
     return plan
 
 
@@ -161,20 +163,34 @@ def _plan_member(
         rules.model, options = chosen.name, replace(options, engine=engine)
     planned.bound = bound = bind_member(spec, member, template, options)
     rules.counted, rules.verdict_type = bound.counted, bound.metric.verdict_type.name
+    rules.setup = _setup(bound.metric)
     rules.scale = ScoreScale(**scale.model_dump()) if (scale := bound.metric.scale) else None
     return planned
 
 
-def _survey_cases(plan: SetPlan) -> None:
+def _setup(metric: Metric) -> list[str]:
+    spec, options = metric.spec, metric.options
+    applies = {
+        f"select {options.select}": options.select,
+        "detail": options.detail,
+        "flip": spec.kind == "pairwise" and spec.flips,
+        "evaluation-service": uses_service(spec.kind, options),
+    }
+    return [name for name, does in applies.items() if does]
+
+
+def _survey_cases(plan: SetPlan, census: Census | None) -> None:
     """Count the cases, and find the pairwise members to which nothing supplies a baseline."""
     spec = plan.evalset.value.spec
     if spec.cases is None:
         plan.rules.skipped = "The set names no cases, so nothing was judged."
         return
-    supplied = {*plan.defaults.values, *(spec.target.outputs if spec.target else ())}
-    for case in plan.all_cases():
-        supplied.update(case.values)
-        plan.rules.cases += plan.has_tag(case)
+    if census is None:
+        census = Census()
+        for case in plan.all_cases():
+            census.add(case)
+    supplied = {*census.columns, *plan.defaults.values, *(spec.target.outputs if spec.target else ())}
+    plan.rules.cases = sum(count for tags, count in census.by_tags.items() if plan.takes(tags))
     if not plan.rules.cases:
         plan.rules.skipped = f"No case has the tag {' or '.join(sorted(plan.tags))}."
     for member in plan.members:

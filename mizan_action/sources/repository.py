@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mizan_action.cases.census import Census
 from mizan_action.cases.reader import case_sources
 from mizan_action.errors import UsageError
 from mizan_action.findings import Finding
@@ -34,6 +35,8 @@ class Repository:
     """Manifests with a fault of structure or a taken id. The rules check them, and nothing runs them."""
     unreadable: list[Path] = field(default_factory=list)
     """Manifest files of which nothing could be loaded."""
+    censuses: dict[Path, Census] = field(default_factory=dict)
+    """By the set's file, where validation has read every case, so that planning need not read them again."""
 
     @property
     def project(self) -> Project:

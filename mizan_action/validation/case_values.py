@@ -101,7 +101,7 @@ class ValueCheck:
 
     def _spare_columns(self) -> list[str]:
         used = {column for member in self.checked.members.values() for own in member.columns.values() for column in own}
-        return sorted((self.checked.survey.columns | set(self.defaults.values)) - used)
+        return sorted((self.checked.survey.census.columns | set(self.defaults.values)) - used)
 
     def _column_fix(self, need: _Need) -> str:
         columns = need.member.columns[need.name]

@@ -36,7 +36,7 @@ def survey_cases(checked: CheckedSet) -> Tally:
             message = f"An earlier case has the id '{one_line(case.id, 80)}' too."
             tally.add(case.place.error("duplicate-case", message, "Give each case of a set an id of its own."))
         ids.add(case.id)
-        survey.columns.update(case.values)
+        survey.census.add(case)
         survey.names_metrics |= bool(case.metric)
         survey.must_pass = survey.must_pass or (case.place if case.must_pass else None)
         if knows_suppliers:
@@ -46,6 +46,8 @@ def survey_cases(checked: CheckedSet) -> Tally:
     if survey.whole and not ids:
         fix = "Add a case, or remove 'cases' to have the set skipped. A table needs a header and a row."
         report(checked.at("cases").error("no-cases", "'cases' yields no case.", fix))
+    if survey.whole:
+        checked.repository.censuses[manifest.path] = survey.census
     for finding in list(values.conclude()):
         tally.add(finding)
     return tally

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from mizan_action.cases.census import Census
 from mizan_action.findings import Place
 from mizan_action.manifests.evalset import EvalSet, EvalSetSpec
 from mizan_action.manifests.loader import Loaded
@@ -16,7 +17,7 @@ class Survey:
 
     whole: bool = False
     """There are cases and all were read, so what is absent here is absent from the set."""
-    columns: set[str] = field(default_factory=set)
+    census: Census = field(default_factory=Census)
     judged: Counter[int] = field(default_factory=Counter)
     labelled: Counter[int] = field(default_factory=Counter)
     """Cases by member's position."""

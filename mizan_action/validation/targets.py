@@ -74,7 +74,7 @@ def target_prompt(checked: CheckedSet) -> Iterator[Finding]:
     except Unreadable as unreadable:
         yield unreadable.finding
         return
-    supplied = {"id", "tags", *checked.survey.columns, *checked.spec.defaults}
+    supplied = {"id", "tags", *checked.survey.census.columns, *checked.spec.defaults}
     for name in names:
         if checked.survey.whole and name not in supplied:
             message = f"No column or default supplies {{{{{name}}}}} in the target's prompt."

@@ -40,6 +40,16 @@ def test_a_fresh_run_takes_nothing_from_the_cache_or_its_jobs(repo, batch):
     assert [repo.run("--batch", *flags).code for flags in ([], ["--no-cache"])] == [0, 3]
 
 
+def test_the_record_says_how_each_member_was_asked(repo, batch):
+    repo.template(
+        "demo/pair", "pairwise", "{{a}} or {{response}}?", baselineFieldName="a", candidateFieldName="response"
+    )
+    repo.template("demo/rubric", "rubric", rubricGroups={"g": ["Is clear"]})
+    repo.evalset(members=["demo/pair", {"metric": "demo/rubric", "detail": True}], rows=responses("Fine.", a="Fair."))
+    setups = [[each["setup"] for each in repo.run(*flag).json["sets"][0]["members"]] for flag in ([], ["--batch"])]
+    assert setups == [[["flip", "evaluation-service"], ["detail"]], [["flip"], ["detail"]]]
+
+
 class Deployment(FakeServer):
     numbers = itertools.count()
 

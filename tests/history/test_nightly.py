@@ -131,6 +131,18 @@ def test_a_new_template_starts_a_new_reference(nights, github):
     assert drift(job)["differences"] == [{"what": "template", "detail": "from 1.0.0 to 2.0.0"}]
 
 
+def test_selecting_another_field_starts_a_new_reference(nights, github):
+    origin, boolean = nights.hosted.origin, {"type": "boolean"}
+    schema = {"type": "object", "properties": {"kind": boolean, "rude": boolean}}
+    origin.template(kind="custom_schema", responseSchema=schema)
+    for field in ("kind", "kind", "rude"):
+        origin.evalset(members=[{"metric": "demo/good", "select": field}], rows=responses(*FINE))
+        nights.commit = origin.commit()
+        job = nights.run(passes=completion({"kind": True, "rude": False}))
+    assert (drift(job)["status"], github.issues) == ("learning", [])
+    assert drift(job)["differences"] == [{"what": "setup", "detail": "from select kind to select rude"}]
+
+
 def test_a_case_that_flips_is_listed(nights):
     jobs = [nights.run(passes=lambda prompt, n=night: "answer 3" not in prompt or n % 2 == 0) for night in range(4)]
     assert [drift(job)["unstable"] for job in jobs[2:]] == [[], ["c3"]] and "unstable" in jobs[3].summary
