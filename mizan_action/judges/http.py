@@ -1,12 +1,13 @@
 """Posting JSON over aiohttp, with limits on time and size, and faults sorted by whether to try again."""
 
-import json
 import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
+
+from pydantic_core import to_json
 
 from mizan_action import limits
 from mizan_action.errors import UsageError
@@ -89,7 +90,7 @@ class JsonPoster:
 
         self._session = self._session or self._open()
         try:
-            async with self._session.post(self._url, data=json.dumps(body).encode(), allow_redirects=False) as response:
+            async with self._session.post(self._url, data=to_json(body), allow_redirects=False) as response:
                 content = bytearray()
                 while chunk := await response.content.readany():
                     content += chunk

@@ -7,6 +7,7 @@ Backend = Literal["vertex", "gemini", "openai", "local"]
 
 _PREFIXES: dict[str, Backend] = {"gemini": "gemini", "openai": "openai", "local": "local"}
 _ID = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+_UNDECODED = re.compile("[\ud800-\udfff]")
 _VERTEX_NAME = re.compile(
     rf"(?:(?:projects/{_ID}/locations/{_ID}/)?(?:publishers/{_ID}/)?models/|publishers/(?:{_ID}/)+)?{_ID}"
 )
@@ -20,7 +21,7 @@ class JudgeName(NamedTuple):
 def parse_judge_name(name: str) -> JudgeName:
     """Split a name, or raise `ValueError` saying what a name looks like."""
     prefix, colon, model = name.partition(":")
-    if name == "local" or (prefix in _PREFIXES and model.strip()):
+    if name == "local" or (prefix in _PREFIXES and model.strip() and not _UNDECODED.search(model)):
         return JudgeName(_PREFIXES[prefix], model.strip())
     if colon or ".." in name or not _VERTEX_NAME.fullmatch(name):
         raise ValueError(

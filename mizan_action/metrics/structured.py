@@ -1,9 +1,9 @@
 """What the judged kinds share: a filled prompt out, a JSON object back, and samples combined."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from mizan_action.cases.values import as_json, as_text
@@ -90,21 +90,25 @@ class StructuredMetric(Metric):
         )
 
     @cached_property
-    def _blank(self) -> Chat:
-        """The parts of a request that are the same for every case."""
-        chat = Chat(self.prompt_suffix(), "", self.reply_format(), self.schema(), self.labels(), self.shots)
-        return replace(chat, bare_schema=self.bare_schema())
+    def _chat(self) -> Callable[..., Chat]:
+        """Supplies the parts of a request that are the same for every case."""
+        chat = partial(Chat, reply_format=self.reply_format(), labels=self.labels(), shots=self.shots)
+        return partial(chat, schema=self.schema(), bare_schema=self.bare_schema())
+
+    @cached_property
+    def _suffix(self) -> str:
+        return self.prompt_suffix()
 
     def _prompt(self, texts: Mapping[str, str]) -> str:
-        prompt, suffix = fill(self.spec.metric_prompt_template, texts), self.prompt_suffix()
-        return f"{prompt.rstrip()}\n\n{suffix}" if suffix else prompt
+        prompt = fill(self.spec.metric_prompt_template, texts)
+        return f"{prompt.rstrip()}\n\n{self._suffix}" if self._suffix else prompt
 
     def chats(self, fields: Fields, count: int) -> list[Chat]:
         values = {name: fields[name] for name in self.fields}
         texts = {name: value.mention if isinstance(value, Media) else as_text(value) for name, value in values.items()}
         media = tuple(value for value in values.values() if isinstance(value, Media))
         prompt, system = self._prompt(texts), fill(self.spec.system_instruction, texts)
-        return [replace(self._blank, prompt=prompt, system=system, media=media, sample=n) for n in range(count)]
+        return [self._chat(prompt, system, media=media, sample=n) for n in range(count)]
 
     @property
     def samples(self) -> int:

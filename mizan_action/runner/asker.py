@@ -55,11 +55,11 @@ class Asker:
         self.shared = SharedWork(cache)
         self.spending = spending
         self.concurrency = concurrency
-        self._pacers = {} if pacers is None else pacers
+        self.pacers = {} if pacers is None else pacers
 
     def afresh(self) -> "Asker":
         """An asker on the same budget and pace that neither reads nor writes this one's cache."""
-        return Asker(Cache(), self.spending, self.concurrency, self._pacers)
+        return Asker(Cache(), self.spending, self.concurrency, self.pacers)
 
     def before_target_call(self, key: bytes) -> None:
         """Called on a miss, before a command or a URL is asked for an answer. A dry run stops here."""
@@ -85,7 +85,7 @@ class Asker:
         request = None if verdict.explanation else judge.explanation_request(metric.requests(fields)[0], verdict.value)
         if request is None:
             return verdict
-        uncounted = Asker(self.shared.cache, Spending(), self.concurrency, self._pacers)
+        uncounted = Asker(self.shared.cache, Spending(), self.concurrency, self.pacers)
         try:
             return replace(verdict, explanation=await uncounted.ask(judge, request, str.strip))
         except JudgeError:
@@ -118,9 +118,9 @@ class Asker:
             return reply, read(reply.text)
 
     async def _call(self, judge: Judge, request: Request) -> Reply:
-        if judge.name not in self._pacers:
-            self._pacers[judge.name] = Pacer(min(self.concurrency, judge.max_concurrency or self.concurrency))
-        pacer, account = self._pacers[judge.name], self.spending.account(judge)
+        if judge.name not in self.pacers:
+            self.pacers[judge.name] = Pacer(min(self.concurrency, judge.max_concurrency or self.concurrency))
+        pacer, account = self.pacers[judge.name], self.spending.account(judge)
         if pacer.stopped:
             raise pacer.stopped.with_traceback(None)
         async with self.spending.permit(judge, request):

@@ -1,7 +1,6 @@
 """Everything that is done for one case: its answers, then each member's judgement of each side."""
 
 import hashlib
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -29,6 +28,7 @@ _CAUSES: tuple[tuple[type[Exception], Cause], ...] = (
     (JudgeError, "refused"),
     (TargetError, "target"),
 )
+_EMPTY: tuple[object, ...] = (None, (), {})
 _SAME_ANSWER = Verdict("TIE", "The answer is the same as the base's.")
 
 
@@ -101,7 +101,7 @@ class Casework:
             assert former.bound
             as_before = self._shown(former.bound, head, self.plan)
             steps.append(self._judged(index, position, case, as_before, label, former, side="base", purpose="judge"))
-        await all_of([self._judged(index, position, case, shown, label, stale_label=stale), *steps])
+        await all_of([self._judged(index, position, case, shown, label, stale_label=stale or None), *steps])
         return None
 
     async def _judge_relative(
@@ -172,13 +172,14 @@ class Casework:
             "file": case.place.file,
             "line": case.place.line,
             "tags": case.tags,
-            "must_pass": case.must_pass,
+            "must_pass": case.must_pass or None,
             "label": label,
             **details,
             **_inputs(shown.fields),
             **await self._outcome(member, shown, label),
         }
-        self.record(Judgement(**{key: value for key, value in line.items() if _is_said(key, value)}))
+        # Lines leave out what is empty, to keep the journal small.
+        self.record(Judgement(**{key: value for key, value in line.items() if value not in _EMPTY}))
 
     async def _outcome(self, member: PlannedMember, shown: Shown, label: Value | None) -> dict[str, Any]:
         bound, failure = member.bound, shown.failure
@@ -228,11 +229,6 @@ def _scored(bound: BoundMember, verdict: Verdict, label: Value | None) -> dict[s
     }
 
 
-def _is_said(key: str, value: Any) -> bool:
-    """Lines leave out what is empty, to keep the journal small."""
-    return not (value is None or value == () or value == {} or (value is False and key in ("must_pass", "stale_label")))
-
-
 def _inputs(fields: Fields) -> dict[str, Any]:
     media = {name: value for name, value in fields.items() if isinstance(value, Media)}
     return {
@@ -249,7 +245,7 @@ def _content(value: Any) -> str:
 
 
 def _digest(fields: Fields) -> str:
-    return hashlib.blake2b(json.dumps(list(map(_content, fields.values()))).encode(), digest_size=8).hexdigest()
+    return hashlib.blake2b("\0".join(map(_content, fields.values())).encode(), digest_size=8).hexdigest()
 
 
 def _answers_are_equal(bound: BoundMember, fields: Fields) -> bool:

@@ -162,6 +162,7 @@ def test_validation_errors_exit_1_before_any_call(scored, openai):
         (["demo/sett"], "Did you mean 'demo/set'?"),
         (["--tag", "nothing"], "No case or set has the tag"),
         (["--model", "opnai:x"], "not a judge's name"),
+        (["--model", "openai:\udcff"], "not a judge's name"),
         (["--max-cost", "1"], "price of openai:judge is unknown"),
         (["--out", "evalsets/set.yaml"], "is a file"),
     ],

@@ -29,9 +29,9 @@ class Sitting:
 
 class BatchAsker(Asker):
     def __init__(self, like: Asker, cache: Cache, sitting: Sitting) -> None:
-        super().__init__(cache, like.spending, like.concurrency, like._pacers)
+        super().__init__(cache, like.spending, like.concurrency, like.pacers)
         self.sitting = sitting
-        self.online = Asker(cache, like.spending, like.concurrency, like._pacers)
+        self.online = Asker(cache, like.spending, like.concurrency, like.pacers)
 
     async def fetch(self, judge: Judge, request: Request, key: bytes, read: Callable[[str], T]) -> tuple[Reply, T]:
         desk = self.sitting.desks.get(judge.name)
