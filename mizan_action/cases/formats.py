@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain, dropwhile
 from typing import NamedTuple, TextIO
 
 from mizan_action import limits
@@ -11,6 +12,8 @@ from mizan_action.cases.json_files import count_json_rows, count_jsonl_rows, jso
 from mizan_action.cases.lines import bounded_lines
 from mizan_action.cases.tables import count_table_rows, table_rows
 from mizan_action.manifests.yaml_reader import read_yaml_items
+
+_PREAMBLE = re.compile(r"\s*(#|$)|---|%")
 
 
 class Format(NamedTuple):
@@ -26,8 +29,11 @@ def yaml_rows(stream: TextIO, file: str, columns: Columns, report: Report) -> It
 
 
 def count_yaml_rows(stream: TextIO, file: str, columns: Columns) -> int:
-    """The items that start at the left margin with a key. YAML indents whatever continues an item."""
-    return sum(1 for _ in filter(re.compile("- [^#:]*:").match, bounded_lines(stream, file)))
+    """The items that start with a key, as far in as the first. YAML indents whatever continues an item."""
+    lines = dropwhile(_PREAMBLE.match, bounded_lines(stream, file))
+    first = next(lines, "")
+    margin = first[: len(first) - len(first.lstrip(" "))]
+    return sum(1 for _ in filter(re.compile(f"{margin}- [^#:]*:").match, chain([first], lines)))
 
 
 FORMATS: dict[str, Format] = {

@@ -14,6 +14,9 @@ def bounded_lines(stream: TextIO, file: str) -> Iterator[str]:
     for line, text in enumerate(iter(partial(stream.readline, CASE_CHARACTERS), ""), 1):
         if len(text) == CASE_CHARACTERS:
             raise Unreadable(too_long(Place(file, line)))
+        if line == 1 and text.startswith("```"):
+            fix = "Delete this line and the ``` at the end."
+            raise Unreadable(Place(file).error("case-format", "The file is wrapped in a Markdown code fence.", fix))
         yield text
 
 

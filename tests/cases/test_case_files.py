@@ -150,6 +150,8 @@ BOMB = "- a0: &a0 [x, x]\n" + "".join(f"  a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" 
         ("a.csv", "id,response\na\n", "short-row", 2, "only 1"),
         ("a.csv", "Title\nid,response,Response\n", "duplicate-key", 2, "two columns"),
         ("a.csv", "response,mustPass\nx,maybe\n", "case-format", 2, "maybe"),
+        ("a.csv", "```csv\nid,response\na,b\n```\n", "case-format", 1, "code fence"),
+        ("a.jsonl", '```json\n{"a": 1}\n```\n', "case-format", 1, "code fence"),
         ("a.jsonl", '{"a": 1}\n{"a": }\n{"a": 2}\n', "case-format", 2, "Not valid JSON"),
         ("a.jsonl", '{"a": 1, "a": 2}', "duplicate-key", 1, "twice"),
         ("a.jsonl", '{"response": 1, "fields": {"response": 2}}', "duplicate-key", 1, "twice"),

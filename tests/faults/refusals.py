@@ -96,6 +96,7 @@ REFUSALS = {
     "1,000,001 cases in JSONL": million("c.jsonl", '{"response": "x"}\n'),
     "1,000,001 cases in JSON": million("c.json", '{"response": "x"},', "[%s{}]"),
     "1,000,001 cases in YAML": million("c.yml", "- response: x\n"),
+    "1,000,001 cases in indented YAML": million("c.yml", "  - response: x\n", "# Cases\n---\n%s"),
     "inline media over 20 MiB": Refusal("evalsets/set.jsonl", "over 20 MiB", photo("a.png", 20 * MIB), code=3),
     "remote $ref in a response schema": Refusal(TEMPLATE, "start with '#'", response_schema),
     "remote $ref in a heuristic": Refusal(TEMPLATE, "start with '#'", heuristic_schema),
