@@ -1,5 +1,6 @@
 """What the history keeps of a run. Every later release must read these."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Literal, Self
 
@@ -10,6 +11,9 @@ from mizan_action.gate.record import Calls, Drift, DriftKind, Interval, JudgeUse
 
 RUN_ID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
 """A ULID, so that the order of ids is the order of time."""
+
+CLEARED = ("steady", "recovered", "accepted")
+"""The drift statuses of a member that was tested and is not down."""
 
 RunKind = Literal["night", "push"]
 """Only a night is judged afresh. A push may repeat a cached draw, so it is no evidence of drift."""
@@ -138,3 +142,13 @@ class PastTexts(Record):
     format: Literal[1] = 1
     sets: dict[str, dict[str, CaseText]] = {}
     """By set and case."""
+
+
+def open_drifts(runs: Sequence[PastRun]) -> list[tuple[str, str]]:
+    """By set and name, the members that drifted and have passed no test since."""
+    drifted: dict[tuple[str, str], bool] = {}
+    for each in (each for run in runs for each in run.sets):
+        for member in each.members:
+            if member.drift and member.drift.status in ("drifted", *CLEARED):
+                drifted[each.id, member.name] = member.drift.status == "drifted"
+    return [member for member, is_drifted in drifted.items() if is_drifted]

@@ -8,7 +8,8 @@ from mizan_action.findings import Finding
 from mizan_action.gate.record import RunRecord
 from mizan_action.github.api import Api
 from mizan_action.github.payloads import CheckRun, CheckRunList, parsed
-from mizan_action.reports.markdown import headline, render_markdown
+from mizan_action.reports.markdown import render_markdown
+from mizan_action.reports.scorecard.opening import title
 from mizan_action.terminal_text import inert, one_line, shortened
 
 SUMMARY_BYTES = 65_000
@@ -29,11 +30,11 @@ def publish_check(
     api: Api, name: str, commit: str, record: RunRecord, annotations: Sequence[Finding], report_url: str
 ) -> None:
     summary = render_markdown(record, max_bytes=SUMMARY_BYTES, report_url=report_url)
-    title = one_line(headline(record), TITLE_CHARACTERS)
+    headline = one_line(title(record), TITLE_CHARACTERS)
 
     def output(start: int) -> dict[str, Any]:
         batch = annotations[start : start + ANNOTATIONS_PER_REQUEST]
-        return {"title": title, "summary": summary, "annotations": [_annotation(finding) for finding in batch]}
+        return {"title": headline, "summary": summary, "annotations": [_annotation(finding) for finding in batch]}
 
     external_id = uuid.uuid4().hex
     body = {"name": name, "head_sha": commit, "external_id": external_id, "status": "completed"}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ulid import ULID
 
-from mizan_action.gate.past_runs import PastRun, Series
+from mizan_action.gate.past_runs import CLEARED, PastRun, Series, open_drifts
 from mizan_action.gate.record import RunRecord
 from mizan_action.gate.run_folder import JOURNAL_FILE
 from mizan_action.github.api import Api
@@ -21,8 +21,6 @@ from mizan_action.pipeline.ci_events import Assignment, CiRequest
 from mizan_action.pipeline.out_folder import finish_run_folder
 from mizan_action.reports.drift_issue import issue_body, issue_title
 from mizan_action.sources.git import GitError, git
-
-_TESTED = ("steady", "recovered", "accepted")
 
 log = logging.getLogger("mizan")
 
@@ -82,26 +80,16 @@ def record_run(job: Job, request: CiRequest, assignment: Assignment, record: Run
 def track_drift(api: Api, nights: Sequence[PastRun], whole: bool) -> None:
     """`whole` says that tonight ran every set, so that a member which it lacks is gone."""
     *earlier, tonight = nights
-    before, series = _open_drifts(earlier), folder_of(tonight.series)
-    still = [member for member in _open_drifts(nights) if not whole or tonight.member(*member)]
+    before, series = open_drifts(earlier), folder_of(tonight.series)
+    still = [member for member in open_drifts(nights) if not whole or tonight.member(*member)]
     statuses = {member.drift.status for each in tonight.sets for member in each.members if member.drift}
     verdicts = {tonight.verdict, *(each.verdict for each in tonight.sets)}
     if still:
         # With nothing new to say of them, the issue keeps its last figures.
         if any(_status(tonight, *member) == "drifted" for member in still):
             keep_issue(api, series, issue_title(tonight), issue_body(tonight, still, is_open=True))
-    elif statuses.intersection(_TESTED) and "INCOMPLETE" not in verdicts:
+    elif statuses.intersection(CLEARED) and "INCOMPLETE" not in verdicts:
         close_issue(api, series, issue_body(tonight, before, is_open=False))
-
-
-def _open_drifts(nights: Sequence[PastRun]) -> list[tuple[str, str]]:
-    """By set and name, the members that drifted and have passed no test since."""
-    drifted: dict[tuple[str, str], bool] = {}
-    for each in (each for night in nights for each in night.sets):
-        for member in each.members:
-            if member.drift and member.drift.status in ("drifted", *_TESTED):
-                drifted[each.id, member.name] = member.drift.status == "drifted"
-    return [member for member, is_drifted in drifted.items() if is_drifted]
 
 
 def _status(night: PastRun, set_id: str, name: str) -> str:

@@ -42,11 +42,6 @@ class MarkdownReport:
         yield render_markdown(self._record).encode()
 
 
-def headline(record: RunRecord) -> str:
-    """One line of plain text, for a check run's title."""
-    return title(record)
-
-
 def render_markdown(record: RunRecord, *, max_bytes: int = 1_000_000, report_url: str = "") -> str:
     """At most `max_bytes` of UTF-8. What does not fit is left out in whole sections, the least important first."""
     sections = scorecard(record, highlights=10, characters=600)

@@ -100,6 +100,17 @@ def test_the_badge_stays_drifted_after_a_push_that_passes(repo, site, years):
     assert badge_text(site) == f"mizan: drifted {score:.2f}"
 
 
+@pytest.mark.parametrize(("still_pushed", "state"), [(True, "drifted"), (False, "passed")])
+def test_a_night_of_other_sets_ends_no_drift_unless_the_set_is_gone(repo, site, years, still_pushed, state):
+    years.set_id = years.set_id if still_pushed else "support/other"
+    years.night(kind="push")
+    years.set_id = "support/other"
+    years.night()
+    years.commit(repo.root)
+    mizan("history", "--html=site")
+    assert badge_text(site).split()[1] == state
+
+
 def test_the_badge_of_one_set_has_that_sets_verdict(repo, years):
     score = years.night().run.sets[0].score
     path = next(iter(years.runs[0]))

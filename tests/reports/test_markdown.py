@@ -5,7 +5,8 @@ import pytest
 from hypothesis import example, given, settings, strategies
 
 from mizan_action.reports.document import Paragraph, code, line
-from mizan_action.reports.markdown import headline, markdown_blocks, render_markdown
+from mizan_action.reports.markdown import markdown_blocks, render_markdown
+from mizan_action.reports.scorecard.opening import title
 from tests.records import eval_set, eventful_record, highlight, record
 from tests.reports.hostile import EVERYTHING, PIECES, hostile_record, texts
 from tests.reports.rendered import LIVE, OUR_TAGS, TABLE_TAGS, Rendered
@@ -23,7 +24,7 @@ def test_no_string_of_a_record_takes_effect(strings):
     assert not LIVE.search(page.outside_code)
     assert not re.search(r"<!--|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]|::[a-z]|##\[", markdown)
     assert (page.tags.count("h2"), page.tags.count("h3")) == (1, 4)
-    assert headline(run) == headline(eventful_record())
+    assert title(run) == title(eventful_record())
 
 
 @pytest.mark.parametrize("piece", ["|", "\\|", "\\", "\n\n", "`", "\n````\n", "`" * 300, "\n</details>\n", "\n# "])

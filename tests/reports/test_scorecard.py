@@ -5,7 +5,8 @@ import re
 import pytest
 
 from mizan_action.reports import numbers
-from mizan_action.reports.markdown import headline, render_markdown
+from mizan_action.reports.markdown import render_markdown
+from mizan_action.reports.scorecard.opening import title
 from mizan_action.reports.terminal import print_scorecard
 from tests.records import POLICY, eval_set, eventful_record, highlight, member, record
 
@@ -67,7 +68,7 @@ def test_a_passing_scorecard_is_short_and_shows_nothing_absent(scorecard):
     ],
 )
 def test_headline(verdict, fields, expected):
-    assert headline(record(verdict, **fields)) == expected
+    assert title(record(verdict, **fields)) == expected
 
 
 def test_validation_errors_lead(scorecard):

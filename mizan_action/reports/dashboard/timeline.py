@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from mizan_action.gate.differences import judge_differences
-from mizan_action.gate.past_runs import PastMember, PastRun, PastSet
+from mizan_action.gate.past_runs import PastMember, PastRun, PastSet, open_drifts
 from mizan_action.reports.document import Line, Tone, code, joined, line
 from mizan_action.reports.scorecard.drift import difference_text
 from mizan_action.reports.scorecard.opening import VERDICT_TONES
@@ -55,9 +55,9 @@ class Timeline:
 
     @property
     def state(self) -> tuple[str, Tone]:
-        """The last verdict; but a push that passes does not end a drift."""
-        night = next((run for run in reversed(self.runs) if run.kind == "night"), None)
-        if night and any(m.drift and m.drift.is_open for each in night.sets for m in each.members):
+        """The last verdict; but a drift lasts until its member passes a test, or is in neither last run."""
+        last_of_each_kind = {run.kind: run for run in self.runs}.values()
+        if any(run.member(*member) for member in open_drifts(self.runs) for run in last_of_each_kind):
             return "DRIFTED", "bad"
         return self.runs[-1].verdict, VERDICT_TONES[self.runs[-1].verdict]
 
