@@ -143,9 +143,10 @@ def store_setting(key: str, value: str) -> Path:
 
     from mizan_action.findings import did_you_mean
 
-    if key not in VARIABLES:
-        raise MizanError(f"unknown config key '{key}'. {did_you_mean(key, VARIABLES, 'See mizan config show.')}")
     path = env_file_path()
+    if key not in VARIABLES:
+        fix = f"See mizan config show. Variables such as OPENAI_API_KEY go in the environment, or by hand in {path}."
+        raise MizanError(f"unknown config key '{key}'. {did_you_mean(key, VARIABLES, fix)}")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(mode=0o600)

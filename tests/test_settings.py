@@ -66,7 +66,9 @@ def test_only_the_named_env_file_is_read(repo, env_file, monkeypatch):
     assert shown()["Location"] == "us-central1"
 
 
-def test_an_unknown_key():
+def test_an_unknown_key(env_file):
+    refusal = fails("config", "set", "OPENAI_API_KEY", "sk-private")
+    assert f"by hand in {env_file}" in refusal and "sk-private" not in refusal
     assert "Did you mean 'project-id'?" in fails("config", "set", "project", "x")
 
 

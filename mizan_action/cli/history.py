@@ -10,7 +10,7 @@ from mizan_action.cli.tables import print_line
 
 
 def history(
-    set_name: Annotated[str, typer.Argument(metavar="[SET]", help="An id or a path. Without one, every set.")] = "",
+    set_name: Annotated[str, typer.Argument(metavar="SET", help="An id or a path. Without one, every set.")] = "",
     limit: Annotated[
         int | None, typer.Option(min=0, help="The newest so many runs; 0 means all.  [default: 20, 1000 with --html]")
     ] = None,

@@ -11,10 +11,12 @@ from mizan_action.cli.tables import print_line, print_table
 if TYPE_CHECKING:
     from mizan_action.gate.record import RunRecord
 
-Sets = Annotated[list[str] | None, typer.Argument(metavar="[SET]...", help="Ids or paths. Without any, every set.")]
+Sets = Annotated[list[str] | None, typer.Argument(metavar="SET", help="Ids or paths. Without any, every set.")]
 BaseOption = Annotated[str, typer.Option(metavar="REF", help="Compare against the merge base of this git ref.")]
 ModelOption = Annotated[str, typer.Option(metavar="JUDGE", help="The judge for every member.")]
-TagOption = Annotated[list[str] | None, typer.Option(help="Only the cases, or sets, with this tag. Repeatable.")]
+TagOption = Annotated[
+    list[str] | None, typer.Option(metavar="TAG", help="Only the cases, or sets, with this tag. Repeatable.")
+]
 NoCacheOption = Annotated[bool, typer.Option("--no-cache", help="Judge afresh, and keep nothing.")]
 ConcurrencyOption = Annotated[int | None, typer.Option(min=1, max=1024, help="Judge calls in flight.  [default: 16]")]
 MaxCallsOption = Annotated[int | None, typer.Option(min=0, help="Stop as INCOMPLETE after this many judge calls.")]
@@ -67,7 +69,7 @@ def run(
 
 def merge(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="The shards' folders, or one folder that holds them.")
+        list[Path], typer.Argument(metavar="DIR", help="The shards' folders, or one folder that holds them.")
     ],
     concurrency: ConcurrencyOption = None,
     max_calls: MaxCallsOption = None,

@@ -62,9 +62,10 @@ def retry_after_in(headers: Mapping[str, str]) -> float | None:
 class JsonPoster:
     """Posts to one URL. Redirects are not followed, so the headers reach no other host."""
 
-    def __init__(self, url: str, headers: Mapping[str, str], timeout: float, shown_as: str) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str], timeout: float, variable: str, shown_as: str = "") -> None:
         self._url = url
-        self._shown_as = shown_as
+        self._variable = variable
+        self._shown_as = shown_as or f"the URL in {variable}"
         self._headers = {"Content-Type": "application/json", **headers}
         self._timeout = timeout
         self._session: aiohttp.ClientSession | None = None
@@ -75,6 +76,8 @@ class JsonPoster:
         import aiohttp
 
         parts = urlsplit(self._url)
+        if parts.scheme not in ("http", "https"):
+            raise Unusable(f"{self._variable} must start with http:// or https://.")
         # Looked up once: aiohttp's own trust_env does it for every call, in a thread.
         proxy = None if urllib.request.proxy_bypass(parts.netloc) else urllib.request.getproxies().get(parts.scheme)
         return aiohttp.ClientSession(

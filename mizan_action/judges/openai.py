@@ -40,7 +40,7 @@ class OpenAIJudge(Judge):
         self._endpoint = public_url(url)
         self._secrets = [self._key, *url_secrets(url)]
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        self._poster = JsonPoster(url, headers, judge_timeout(settings), shown_as=self._endpoint)
+        self._poster = JsonPoster(url, headers, judge_timeout(settings), "OPENAI_BASE_URL", shown_as=self._endpoint)
         self._refused_formats: dict[str, int] = {}
         """How many of the formats the server has refused, by schema."""
         self._takes_temperature = True

@@ -48,7 +48,7 @@ def asker_for(ready: Prepared, options: RunOptions) -> Asker:
     members = (member for plan in ready.plans if plan.runs for member in plan.members if not member.rules.skipped)
     for judge, bound in ((member.judge, member.bound) for member in members):
         if spending.max_cost is not None and judge and bound and (reason := spending.unknown_cost(judge, bound.metric)):
-            raise UsageError(f"A cost limit cannot be held: {reason} Or limit the run with --max-calls.")
+            raise UsageError(f"A cost limit cannot be held: {reason} Or drop the cost limit and use --max-calls.")
     return Asker(ready.cache, spending, options.concurrency or project.concurrency or DEFAULT_CONCURRENCY)
 
 

@@ -105,6 +105,9 @@ class ValueCheck:
 
     def _column_fix(self, need: _Need) -> str:
         columns = need.member.columns[need.name]
+        declared = [item.name for item in need.member.metric.spec.inputs]
+        if need.name not in declared and (hint := did_you_mean(need.name, declared)):
+            return f"{hint} Correct the placeholder in the template."
         if not columns or is_reserved(columns[0]):
             reason = "is a reserved column" if columns else "is mapped to another placeholder"
             return f"'{need.name}' {reason}: map another column to it in spec.inputs."

@@ -69,6 +69,7 @@ SET_RULES: Rules = {
     thresholds.must_pass_needs_threshold: _GATE,
     thresholds.labels_needed: "",
     targets.target_keys: "spec.target",
+    targets.unsplit_commands: "",
     targets.target_variables: "",
     targets.target_watch: "spec.target.watch",
     targets.target_prompt: "spec.defaults",

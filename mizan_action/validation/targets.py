@@ -39,6 +39,16 @@ def _key_faults(target: Target) -> Iterator[tuple[str, str, str]]:
         yield "output", "The target's output needs a name.", "Name the column that it fills, such as response."
 
 
+def unsplit_commands(checked: CheckedSet) -> Iterator[Finding]:
+    for key in ("command", "setup"):
+        program = (getattr(checked.spec.target, key, None) or [""])[0].strip()
+        # A path may hold a space.
+        if " " in program and "/" not in program.split()[0]:
+            message = f"'{program}' is taken as one program's name, since no shell splits it."
+            fix = "Put a comma between the program and each argument, as in [python, bot.py]."
+            yield checked.at("target", key).warning("target", message, fix)
+
+
 def target_variables(checked: CheckedSet) -> Iterator[Finding]:
     if not (target := checked.spec.target):
         return

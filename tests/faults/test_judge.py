@@ -46,6 +46,15 @@ def test_an_unknown_model_stops_early(cases, openai):
     assert "Check the model's id" in result.json["sets"][0]["reasons"][0]
 
 
+@pytest.mark.parametrize("url", ["localhost:1/v1", "127.0.0.1:1/v1", "user:hunter2@localhost:1/v1"])
+def test_a_base_url_without_its_scheme_is_named_at_once(cases, monkeypatch, url):
+    repo = cases(1)
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
+    result = repo.run()
+    assert result.code == 3 and "hunter2" not in result.stdout + result.stderr
+    assert "OPENAI_BASE_URL must start with http://" in result.json["sets"][0]["reasons"][0]
+
+
 def test_no_key_for_openai_itself_makes_no_call(cases, monkeypatch):
     repo = cases(1)
     monkeypatch.delenv("OPENAI_API_KEY")

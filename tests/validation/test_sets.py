@@ -51,6 +51,7 @@ def rows(**columns):
         {"rows": [{"id": "a"}], "defaults": {"photo": {"file": "a.png"}}, **member("photo")},
         {"rows": [{"photo": "a.png"}, {"gcs": {"photo": "gs://b/a.jpg"}}], **member("photo")},
         {"rows": [{"response": "x", "note": ""}, {"response": ""}], **member("open")},
+        {"rows": [{"q": "x"}], "target": {"command": ["./my bot.sh", "a b"]}},
         {"rows": [{"Question": "x"}], "target": {"model": "local", "prompt": "ask.md"}},
         {"rows": [{"q": "x"}], "target": {**COMMAND, "watch": ["packs/**", "ask.md"]}, **member("pair")},
         {**rows(expected="hours"), "target": {"http": "MIZAN_TARGET_URL"}, **member("topic", threshold=0.9)},
@@ -130,6 +131,8 @@ def test_valid_sets(repo, spec):
         ({"target": {}}, "target", "none"),
         ({"target": {**COMMAND, "http": "MIZAN_TARGET_A"}}, "target", "command and http"),
         ({"target": {"command": "python bot.py"}}, "wrong-type", "a list"),
+        ({"target": {"command": ["python bot.py"]}}, "warning target", "Put a comma"),
+        ({"target": {**COMMAND, "setup": ["make index"]}}, "warning target", "'make index'"),
         ({"target": {"model": "local"}}, "target", "needs a prompt"),
         ({"target": {"model": "local", "prompt": "notes.txt"}}, "missing-file", "root"),
         ({"target": {"model": "local", "prompt": "ask.md"}}, "missing-column", "{{question}}"),
@@ -217,3 +220,10 @@ def test_many_faulty_rows_are_counted_and_not_kept(repo):
     assert [finding.line for finding in findings] == [*range(1, 21), 20]
     assert "980 more" in findings[-1].message
     assert peak < (repo.root / "evalsets/set.jsonl").stat().st_size / 3
+
+
+def test_a_misspelt_placeholder_is_not_blamed_on_the_column(repo):
+    repo.template(prompt="{{response}} {{respons}}", inputs=[{"name": "response", "modality": "text"}])
+    repo.evalset(rows=ROWS)
+    fixes = {finding.rule: finding.fix for finding in findings_of(repo)}
+    assert fixes["missing-column"] == "Did you mean 'response'? Correct the placeholder in the template."

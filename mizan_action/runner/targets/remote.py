@@ -29,7 +29,7 @@ class HttpAnswerer(CalledAnswerer):
         super().__init__(spec, root, defaults)
         self._variable = variable
         self._url = url
-        self._poster = JsonPoster(url, {}, spec.timeout, shown_as=f"the URL in {variable}")
+        self._poster = JsonPoster(url, {}, spec.timeout, variable)
         self._pacer = Pacer(spec.concurrency)
 
     def key_material(self, question: dict[str, Any]) -> None:
