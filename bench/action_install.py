@@ -4,8 +4,6 @@ WHEELS is the folder that docs/github-action.md fills. Each job judges two cases
 namespace that has only loopback, so downloads and the transfer of GitHub's caches are not in these times.
 """
 
-import os
-import socket
 import sys
 import tempfile
 import time
@@ -13,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from bench.loopback import stay_on_loopback
 from tests.fakes.github import FakeGitHub
 from tests.fakes.openai import FakeOpenAI
 from tests.github.hosted import Hosted
@@ -49,9 +48,7 @@ def cold_and_warm(wheels, validate_only):
 
 
 def main():
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        again = [sys.executable, "-m", __spec__.name, *sys.argv[1:]]
-        os.execvp("unshare", ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *again])
+    stay_on_loopback()
     wheels = Path(sys.argv[1]).resolve()
     rows = {"Judging": cold_and_warm(wheels, False), "`validate-only`": cold_and_warm(wheels, True)}
     dearest = rows["Judging"][1]

@@ -1,5 +1,7 @@
 """Mizan beside its peers on one workload, with validation, the cache and every report on.
 
+    python -m bench.speed HARNESS CORPUS
+
 HARNESS is a folder whose bench.py drives promptfoo, DeepEval, Inspect, pydantic-evals and a bare client against its
 mock_judge.py: one rubric call a case, 32 at a time. Everything runs in a network namespace that has only loopback.
 """
@@ -9,7 +11,6 @@ import importlib.util
 import json
 import os
 import shutil
-import socket
 import statistics
 import subprocess
 import sys
@@ -17,6 +18,8 @@ import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
+
+from bench.loopback import stay_on_loopback
 
 MIZAN = Path(sys.executable).with_name("mizan")
 PEERS = ("deepeval-tuned", "pydantic-evals", "promptfoo", "inspect")
@@ -149,9 +152,7 @@ def main():
     parser.add_argument("corpus", type=Path, help="a repository of real packs")
     parser.add_argument("--peer", action="append", choices=PEERS, help="by default, all of them")
     options = parser.parse_args()
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        inside = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, *sys.argv]
-        os.execvp("unshare", ["unshare", "--net", *inside])
+    stay_on_loopback()
     with tempfile.TemporaryDirectory() as scratch:
         judge = subprocess.Popen([sys.executable, options.harness / "mock_judge.py"])
         try:
