@@ -24,6 +24,11 @@ async def all_of(steps: Iterable[Awaitable[T]]) -> list[T]:
     return [task.result() for task in tasks]
 
 
+async def keep_in_step() -> None:
+    """Let the other cases reach this point. One stage for many cases keeps the processor's caches warm."""
+    await asyncio.sleep(0)
+
+
 class SharedWork:
     """A cache, and the keys that are being fetched into it."""
 
@@ -104,6 +109,7 @@ class Asker:
                 account.cached += 1
         if reply is None:
             reply, value = await self.shared.fetch(key, self.fetch(judge, request, key, read))
+            await keep_in_step()
         account.model_versions.add(reply.model_version)
         self.on_reply(reply)
         return value
@@ -118,6 +124,7 @@ class Asker:
             return reply, read(reply.text)
 
     async def _call(self, judge: Judge, request: Request) -> Reply:
+        await keep_in_step()
         if judge.name not in self.pacers:
             self.pacers[judge.name] = Pacer(min(self.concurrency, judge.max_concurrency or self.concurrency))
         pacer, account = self.pacers[judge.name], self.spending.account(judge)

@@ -4,14 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 
 from mizan_action.gate.judgement import Judgement
-from mizan_action.runner.asker import Asker
+from mizan_action.runner.asker import Asker, keep_in_step
 from mizan_action.runner.casework import Casework
 from mizan_action.runner.plan import SetPlan
 
 Recorder = Callable[[Judgement], None]
-
-# Cached work never waits, so without a pause now and then Ctrl-C would not be seen.
-_CASES_BETWEEN_PAUSES = 64
 
 
 async def judge_sets(
@@ -34,11 +31,10 @@ async def confirm_regressions(
 
 async def _drain(jobs: Iterator[Awaitable[None]], width: int, on_done: Callable[[], None]) -> None:
     async def worker() -> None:
-        for count, job in enumerate(jobs, 1):
+        for job in jobs:
             await job
             on_done()
-            if count % _CASES_BETWEEN_PAUSES == 0:
-                await asyncio.sleep(0)
+            await keep_in_step()  # Cached work never waits, so this is also where Ctrl-C is seen.
 
     workers = [asyncio.create_task(worker()) for _ in range(width)]
     try:
