@@ -102,7 +102,7 @@ class Bench:
         process = subprocess.Popen([MIZAN, *arguments], cwd=root, env=environment, **quiet)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
-            raise SystemExit(f"mizan {' '.join(arguments)} failed.")
+            raise SystemExit(f"mizan {' '.join(arguments)} failed in {root}. Run it there to see why.")
         return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1.024e-3)
 
     def run(self, root, calls, latency=0):
@@ -121,6 +121,11 @@ def median(measure, repeats=REPEATS):
 
 def comparisons(bench, peers, corpus):
     """Rows of: the work, Mizan's figure, the other's name and figure, and the highest ratio allowed."""
+    start_up = ("promptfoo's start-up", median(lambda: bench.peer("promptfoo", "startup")).wall)
+    many = bench.repository(templates=1_000)
+    yield "`mizan --help`: wall", median(lambda: bench.command(many, "--help")).wall, *start_up, 0.2
+    yield "`validate`, real packs: wall", median(lambda: bench.command(corpus, "validate")).wall, *start_up, 0.25
+    yield "`validate`, 1,000 templates: wall", median(lambda: bench.command(many, "validate")).wall, *start_up, 1
     thousand, ten_thousand = bench.repository(1_000), bench.repository(10_000)
 
     def best_cpu(scenario):
@@ -139,17 +144,12 @@ def comparisons(bench, peers, corpus):
     huge = bench.run(bench.repository(100_000), 100_000)
     yield "100,000 cases: wall", huge.wall, "10,000 cases", large.wall, 11
     yield "100,000 cases: peak MB", huge.megabytes, "the aim", 300, 1
-    start_up = ("promptfoo's start-up", median(lambda: bench.peer("promptfoo", "startup")).wall)
-    many = bench.repository(templates=1_000)
-    yield "`mizan --help`: wall", median(lambda: bench.command(many, "--help")).wall, *start_up, 0.2
-    yield "`validate`, real packs: wall", median(lambda: bench.command(corpus, "validate")).wall, *start_up, 0.25
-    yield "`validate`, 1,000 templates: wall", median(lambda: bench.command(many, "validate")).wall, *start_up, 1
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("harness", type=Path)
-    parser.add_argument("corpus", type=Path, help="a repository of real packs")
+    parser.add_argument("corpus", type=Path, help="a repository of real packs, which `mizan validate` accepts")
     parser.add_argument("--peer", action="append", choices=PEERS, help="by default, all of them")
     options = parser.parse_args()
     stay_on_loopback()
