@@ -67,6 +67,14 @@ class Bench:
         self.scratch = scratch
         os.environ["RESULTS"] = str(scratch / "peers.jsonl")
 
+    def wait_for_judge(self):
+        for _ in range(100):
+            try:
+                return self.harness.mock("/stats")
+            except OSError:
+                time.sleep(0.1)
+        raise SystemExit("The harness's judge did not start.")
+
     def peer(self, name, scenario):
         """A peer that runs out of time counts with what it had used by then, which flatters it."""
         self.harness.measure(name, scenario)
@@ -157,6 +165,7 @@ def main():
         judge = subprocess.Popen([sys.executable, options.harness / "mock_judge.py"])
         try:
             bench = Bench(options.harness.resolve(), Path(scratch))
+            bench.wait_for_judge()
             rows = list(comparisons(bench, options.peer or PEERS, options.corpus.resolve()))
         finally:
             judge.terminate()
