@@ -47,6 +47,6 @@ class ModelProcess:
             self.stop()
             return Unusable(
                 f"The embedded model's process ended with status {child.returncode}, most likely for lack of "
-                "memory: the default model takes up to 6 GB. Free some and run again, or choose another judge."
+                "memory: the default model takes 5 to 8 GB. Free some and run again, or choose another judge."
             )
         return outcome
