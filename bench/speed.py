@@ -105,12 +105,13 @@ class Bench:
             "OPENAI_API_KEY": "mock",
             "OPENAI_BASE_URL": f"{self.harness.MOCK}/v1",
         }
+        log = self.scratch / "mizan.log"
         started = time.monotonic()
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = subprocess.Popen([MIZAN, *arguments], cwd=root, env=environment, **quiet)
+        with log.open("wb") as output:
+            process = subprocess.Popen([MIZAN, *arguments], cwd=root, env=environment, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
-            raise SystemExit(f"mizan {' '.join(arguments)} failed in {root}. Run it there to see why.")
+            raise SystemExit(f"mizan {' '.join(arguments)} failed:\n{log.read_text()}")
         return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1.024e-3)
 
     def run(self, root, calls, latency=0):
