@@ -11,16 +11,19 @@ INTERRUPTED = 130
 
 def main() -> None:
     try:
-        _run()
+        try:
+            _run()
+        finally:
+            # Nothing is left to tidy, and a KeyboardInterrupt from here on would be printed.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            gc.freeze()
     except BaseException as error:
         if not _is_interrupt(error):
             raise
+        # What the interrupt left half built would complain, with a traceback, as Python frees it.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
         sys.exit(INTERRUPTED)
-    finally:
-        # Nothing is left to tidy, and a KeyboardInterrupt in Python's own exit would be printed.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        gc.freeze()
 
 
 def _is_interrupt(error: BaseException | None) -> bool:

@@ -27,6 +27,13 @@ from mizan_action.cli import main
 sys.addaudithook(lambda event, what: event == "import" and what[0] == "mizan_action.cli.app" and os.write(1, b"."))
 main()
 """
+INTERRUPTING_LAUNCHER = """
+import signal, sys
+from mizan_action.cli import main
+function = sys.argv.pop(1)
+sys.setprofile(lambda frame, *_: frame.f_code.co_qualname == function and signal.raise_signal(signal.SIGINT))
+main()
+"""
 USUAL_LINES = ("mizan: Stopped", "mizan: judged", "Full report")
 IS_WHOLE = {
     "run.json": lambda text: json.loads(text)["sets"][0]["scored"] == CASES,
@@ -59,6 +66,16 @@ def test_a_stopped_run_is_resumed_for_no_more_than_what_was_in_flight(repo, cach
     assert ("run again" in said.lower()) == (number != signal.SIGKILL)
     assert (len(repo.judgements()) >= 17, (repo.root / "mizan-out/run.json").exists()) == (True, False)
     assert (repo.run().json["verdict"], len(openai.calls) <= 44) == ("PASSED", True)
+
+
+@pytest.mark.parametrize(
+    "function", ["SpooledTemporaryFile.__init__", "BaseEventLoop.__init__", "BaseEventLoop.call_soon"]
+)
+def test_an_object_left_half_built_by_ctrl_c_says_nothing(repo, openai, function):
+    repo.evalset(rows=responses("fine"))
+    command = [sys.executable, "-c", INTERRUPTING_LAUNCHER, function, "run"]
+    process = subprocess.run(command, capture_output=True, text=True, timeout=100, check=False)
+    assert (process.returncode, process.stderr) == (130, "")
 
 
 class LongJob:
