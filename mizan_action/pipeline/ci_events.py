@@ -1,5 +1,6 @@
 """What each GitHub event asks of a run. A new event is one function and one line in EVENTS."""
 
+import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,8 @@ ACCEPT_LABEL = "mizan:accept"
 NO_COMMIT = "0" * 40
 
 T = TypeVar("T")
+
+log = logging.getLogger("mizan")
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,9 @@ def _on_dispatch(job: Job, request: CiRequest) -> Assignment:
     inputs = job.event.inputs or {}
     number = str(request.pull_request or inputs.get("pull-request") or "").strip().removeprefix("#")
     if not number and not request.commit:
+        # Not refused, because a workflow may have an input of that name for a step of its own.
+        if inputs.get("commit"):
+            log.warning("The dispatch names a commit but no pull-request, so the branch is judged, not that commit.")
         return _on_schedule(job, request)
     commit = str(request.commit or inputs.get("commit") or "").strip().lower()
     if not number.isdecimal() or not re.match(COMMIT_PATTERN, commit):

@@ -149,6 +149,12 @@ def test_a_dispatch_judges_only_the_commit_that_was_reviewed(hosted, openai, arg
     assert (job.code, openai.calls) == (code, []) and message in job.stderr
 
 
+@pytest.mark.parametrize("commit", ["c" * 40, ""])
+def test_a_dispatch_with_a_commit_and_no_number_says_what_it_judged(hosted, commit):
+    job = hosted.ci("workflow_dispatch", {"inputs": {"pull-request": "", "commit": commit}}, hosted.base)
+    assert (job.code, job.record["commit"], "the branch is judged" in job.stderr) == (0, hosted.base, bool(commit))
+
+
 def test_wrong_usage_is_said(hosted):
     assert "use `mizan run`" in mizan("ci").stderr
     assert "does not describe a pull_request" in hosted.ci("pull_request", {}, hosted.base).stderr
