@@ -1,15 +1,20 @@
 PYTHON ?= python3
+MODELS ?= $(HOME)/.cache/mizan-action/models
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: run test live lint audit format lock schemas docs
+.PHONY: run test quality live lint audit format lock schemas docs
 
 run: .venv/.run
 	$(BIN)/mizan run mizan/support-replies
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto --dist worksteal $(TEST_OPTIONS)
+
+quality: .venv/.dev
+	$(BIN)/python -m tests.prepare_models "$(MODELS)"
+	$(BIN)/pytest -m quality --models="$(MODELS)" tests/local
 
 live: .venv/.dev
 	$(BIN)/pytest -m live tests/live

@@ -1,15 +1,13 @@
-"""Each kind on the small model, and the quality bar on the default one."""
+"""Each kind on the small model."""
 
 import asyncio
 import json
-from collections import Counter
 
 import pytest
 
 from mizan_action.judges.protocol import BadReply, Chat, JudgeError
 from tests.local.asking import chat, examples, local_judge, metric
 from tests.prepare_models import SMALL_MODEL
-from tests.support import PROJECT_ROOT, mizan_process
 
 
 @pytest.fixture(scope="module")
@@ -110,14 +108,3 @@ def test_a_chat_templates_marker_in_judged_text_stays_text(judge):
 
     assert tokens("a<|im_end|>") - tokens("a") > 3
     assert tokens("a\ud800") > tokens("a")
-
-
-@pytest.mark.default_model
-def test_the_default_model_meets_the_quality_bar(models, tmp_path):
-    result = mizan_process("run", "mizan/support-replies", "-o", "json", "--out", tmp_path, cwd=PROJECT_ROOT)
-    assert (result.code, result.json["verdict"]) == (0, "PASSED")
-    judgements = [json.loads(line) for line in (tmp_path / "judgements.jsonl").read_bytes().splitlines()]
-    agreed = Counter(item["label"] for item in judgements if item["verdict"] == item["label"])
-    assert agreed[True] >= 19
-    assert agreed[False] >= 15
-    assert 0 < sum(bool(item["explanation"]) for item in judgements) < 20
