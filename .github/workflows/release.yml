@@ -10,7 +10,7 @@ jobs:
   build:
     name: Test and build
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     permissions:
       contents: read
     steps:
@@ -22,7 +22,7 @@ jobs:
           python-version: "3.12"
       - name: The tag is the package's version
         run: test "$GITHUB_REF_NAME" = "v$(python -c 'import mizan_action; print(mizan_action.__version__)')"
-      - run: make lint test
+      - run: make lint test quality
       - run: .venv/bin/uv build
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
@@ -47,5 +47,11 @@ jobs:
       - name: Move the major tag, which workflows use
         run: |
           major=${GITHUB_REF_NAME%%.*}
+          tags=$(gh api --paginate "repos/$GH_REPO/git/matching-refs/tags/$major." --jq '.[].ref')
+          highest=$(grep -E '/v[0-9]+\.[0-9]+\.[0-9]+$' <<<"$tags" | sort --version-sort | tail -n 1)
+          if [ "$highest" != "$GITHUB_REF" ]; then
+            echo "$major stays, because the highest version is $highest."
+            exit 0
+          fi
           gh api --method PATCH "repos/$GH_REPO/git/refs/tags/$major" -f sha="$GITHUB_SHA" -F force=true ||
             gh api "repos/$GH_REPO/git/refs" -f ref="refs/tags/$major" -f sha="$GITHUB_SHA"
