@@ -150,7 +150,8 @@ def comparisons(bench, peers, corpus):
     bench.peer("promptfoo", "cache_fill")
     cached = median(lambda: bench.run(thousand, 0, latency=200))
     yield "1,000 cases, all cached: wall", cached.wall, "promptfoo", bench.peer("promptfoo", "cache_hit").wall, 0.1
-    huge = bench.run(bench.repository(100_000), 100_000)
+    hundred_thousand = bench.repository(100_000)
+    huge = median(lambda: bench.run(hundred_thousand, 100_000))
     yield "100,000 cases: wall", huge.wall, "10,000 cases", large.wall, 11
     yield "100,000 cases: peak MB", huge.megabytes, "the aim", 300, 1
 
