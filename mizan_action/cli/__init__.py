@@ -3,13 +3,16 @@
 import gc
 import os
 import signal
+import socket
 import sys
 import threading
+from contextlib import suppress
 
 INTERRUPTED = 130
 
 
 def main() -> None:
+    signals = _SignalLog()
     try:
         try:
             _run()
@@ -18,17 +21,30 @@ def main() -> None:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             gc.freeze()
-    except BaseException as error:
-        if not _is_interrupt(error):
+    except BaseException:
+        if not signals.heard_interrupt():
             raise
         # What the interrupt left half built would complain, with a traceback, as Python frees it.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
         sys.exit(INTERRUPTED)
 
 
-def _is_interrupt(error: BaseException | None) -> bool:
-    """An import that is interrupted may fail with an error of its own."""
-    return isinstance(error, KeyboardInterrupt) or (error is not None and _is_interrupt(error.__context__))
+class _SignalLog:
+    """An interrupted library may raise an error of its own, with no trace of the Ctrl-C.
+
+    A handler of ours would note it too, but asyncio stops gently only under Python's default handler.
+    """
+
+    def __init__(self) -> None:
+        self._reader, writer = socket.socketpair()
+        self._reader.setblocking(False)
+        writer.setblocking(False)
+        signal.set_wakeup_fd(writer.detach(), warn_on_full_buffer=False)
+
+    def heard_interrupt(self) -> bool:
+        with self._reader, suppress(BlockingIOError):
+            return signal.SIGINT in self._reader.recv(4096)
+        return False
 
 
 def _interrupt_again(unraisable: "sys.UnraisableHookArgs") -> None:

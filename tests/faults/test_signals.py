@@ -34,6 +34,18 @@ function = sys.argv.pop(1)
 sys.setprofile(lambda frame, *_: frame.f_code.co_qualname == function and signal.raise_signal(signal.SIGINT))
 main()
 """
+# As pydantic's native code does while it builds a model.
+DISGUISING_LAUNCHER = """
+import contextlib, signal, sys
+from mizan_action.cli import main
+def fail(event, what):
+    if event == "import" and what[0] == "pydantic":
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(int(sys.argv[-1]))
+        raise RuntimeError("A library's own error")
+sys.addaudithook(fail)
+main()
+"""
 USUAL_LINES = ("mizan: Stopped", "mizan: judged", "Full report")
 IS_WHOLE = {
     "run.json": lambda text: json.loads(text)["sets"][0]["scored"] == CASES,
@@ -76,6 +88,13 @@ def test_an_object_left_half_built_by_ctrl_c_says_nothing(repo, openai, function
     command = [sys.executable, "-c", INTERRUPTING_LAUNCHER, function, "run"]
     process = subprocess.run(command, capture_output=True, text=True, timeout=100, check=False)
     assert (process.returncode, process.stderr) == (130, "")
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGWINCH, 1)])
+def test_a_librarys_error_is_hidden_only_after_a_signal_to_stop(repo, number, code):
+    command = [sys.executable, "-c", DISGUISING_LAUNCHER, "validate", str(number.value)]
+    process = subprocess.run(command, capture_output=True, text=True, timeout=100, check=False)
+    assert (process.returncode, "A library's own error" in process.stderr) == (code, code == 1)
 
 
 class LongJob:
