@@ -80,6 +80,13 @@ def test_a_stopped_run_is_resumed_for_no_more_than_what_was_in_flight(repo, cach
     assert (repo.run().json["verdict"], len(openai.calls) <= 44) == ("PASSED", True)
 
 
+def test_a_journal_that_a_kill_cut_is_not_reported_and_is_replaced(repo, cache, openai):
+    repo.write("mizan-out/judgements.jsonl", '{"set":"demo/set","case":"c0",')
+    refused = mizan("report", "mizan-out")
+    assert refused.code != 0 and "run.json" in refused.stderr
+    assert (repo.run().json["verdict"], len(repo.judgements())) == ("PASSED", 40)
+
+
 @pytest.mark.parametrize(
     "function", ["SpooledTemporaryFile.__init__", "BaseEventLoop.__init__", "BaseEventLoop.call_soon"]
 )
@@ -141,7 +148,12 @@ class LongJob:
         assert all(line.startswith(USUAL_LINES) for line in said.splitlines()), said
         assert process.returncode in (130, -number) or (process.returncode, "FAILED" in shown) == (1, True)
         for name, is_whole in IS_WHOLE.items():
-            assert not (self.out / name).exists() or is_whole((self.out / name).read_text(encoding="utf-8")), name
+            if (self.out / name).exists():
+                text = (self.out / name).read_text(encoding="utf-8")
+                if number == signal.SIGKILL and name == "judgements.jsonl" and not (self.out / "run.json").exists():
+                    # The kernel may end a killed process between two pages of one write.
+                    text = text.rpartition("\n")[0]
+                assert is_whole(text), (name, number)
         return process.returncode != 1
 
     def paid_again(self):
