@@ -1,6 +1,6 @@
 PYTHON ?= python3
-MODELS ?= $(HOME)/.cache/mizan-action/models
 BIN := .venv/bin
+MODELS ?= $(shell $(BIN)/python -c 'from mizan_action.settings import load_settings; print(load_settings().path("model-dir"))')
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 

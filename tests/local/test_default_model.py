@@ -1,7 +1,6 @@
 """The default embedded model on the shipped support replies."""
 
 import csv
-import json
 from collections import Counter
 
 import pytest
@@ -35,10 +34,11 @@ def test_good_replies_pass_and_a_rude_one_fails_with_a_reason(models, repo, repl
 
 
 @pytest.mark.quality
-def test_the_default_model_meets_the_quality_bar(models, tmp_path):
-    result = mizan_process("run", "mizan/support-replies", "-o", "json", "--out", tmp_path, cwd=PROJECT_ROOT)
+def test_the_default_model_meets_the_quality_bar(models, repo):
+    out = repo.root / "mizan-out"
+    result = mizan_process("run", "mizan/support-replies", "-o", "json", "--out", out, cwd=PROJECT_ROOT)
     assert (result.code, result.json["verdict"]) == (0, "PASSED")
-    judgements = [json.loads(line) for line in (tmp_path / "judgements.jsonl").read_bytes().splitlines()]
+    judgements = repo.judgements()
     agreed = Counter(item["label"] for item in judgements if item["verdict"] == item["label"])
     assert agreed[True] >= 19
     assert agreed[False] >= 15
