@@ -185,6 +185,10 @@ class SetRules(Record):
     """Why nothing of the set was judged."""
     blocked: list[str] = []
     """What makes the set INCOMPLETE whatever its scores, such as a spent budget."""
+    target_changed: bool = False
+    """The files that the target watches differ from the base's."""
+    dependency_files: list[str] = []
+    """The dependency and workflow files that differ from the base's. Both sides' targets run with the head's."""
     pairing: Pairing | None = None
     """None if there was no comparison with a base."""
 

@@ -61,7 +61,12 @@ class Regression(Model):
     tolerance: float = Field(default=0, ge=0)
     """A mean drop up to this size is no regression."""
     alpha: float = Field(default=0.05, gt=0, lt=1)
-    """The chance of a false alarm, over all of the set's members."""
+    """The chance of a false alarm, over all the tests of a run."""
+    broken: Literal["fail", "warn"] | None = None
+    """With fail, a member that broke more than twice as many cases as it fixed has regressed. That is the default
+    for a member that calls no judge, and warn is the default for the rest."""
+    group_by: str = ""
+    """A column. Cases that share its value are one piece of evidence."""
 
 
 class AgreementGate(Model):
@@ -94,6 +99,10 @@ class Target(Model):
     timeout: float = Field(default=120, gt=0)
     """Seconds for one answer."""
     concurrency: int = Field(default=4, ge=1)
+    typed: bool = False
+    """The target gets a case's numbers and booleans as such, and not as text."""
+    strip_thinking: bool = False
+    """Leave out a <think> block at the start of the answer."""
 
     @property
     def outputs(self) -> list[str]:
@@ -114,8 +123,14 @@ class EvalSetSpec(Model):
     defaults: dict[str, Any] = {}
     """Values for every case that lacks them. {file: PATH} reads one from a file."""
     inputs: dict[str, str] = {}
-    """Column to placeholder, where their names differ."""
+    """Column to placeholder or reserved name, where they differ. A key may also be a JMESPath into the row."""
+    file_values: bool = False
+    """In a case, {file: PATH} is the text of that file."""
     target: Target | None = None
+    repeats: int = Field(default=1, ge=1, le=limits.REPEATS)
+    """The target answers each case this many times, and the case's score is the mean."""
+    quarantine: dict[str, str] = {}
+    """Case id to the reason. These cases are run and shown, but never counted."""
     members: Annotated[list[Member], Field(min_length=1, max_length=limits.MEMBERS_PER_SET)]
     aggregation: Aggregation = Field(default_factory=Aggregation)
     regression: Regression = Field(default_factory=Regression)

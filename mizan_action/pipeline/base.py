@@ -11,9 +11,8 @@ from mizan_action.pipeline.options import RunOptions
 from mizan_action.runner.loosening import repository_loosenings, set_loosenings
 from mizan_action.runner.pairing import pair_cases
 from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan, plan_set
-from mizan_action.runner.targets.kinds import answerer_for
+from mizan_action.runner.sides import CannotCompare, Sides
 from mizan_action.sources.repository import Repository
-from mizan_action.sources.revisions import checkout_top
 from mizan_action.terminal_text import shortened
 from mizan_action.validation.changes import changed_ids, differ, prompt_diff
 
@@ -21,7 +20,7 @@ _LONGEST_DIFF = 6_000
 
 
 def compare_with(
-    baseline: Baseline, head: Repository, plans: Sequence[SetPlan], judges: Judges, options: RunOptions
+    baseline: Baseline, head: Repository, plans: Sequence[SetPlan], judges: Judges, sides: Sides, options: RunOptions
 ) -> None:
     """Give each plan its base side, and list what was loosened."""
     if baseline.repository is None:
@@ -32,13 +31,15 @@ def compare_with(
     baseline.loosened += repository_loosenings(baseline.repository, head, files)
     for plan in plans:
         try:
-            if note := _attach(baseline, baseline.repository, plan, judges, options):
+            if note := _attach(baseline, baseline.repository, plan, judges, sides, options):
                 baseline.notices.append(f"{plan.rules.id} is not compared: {note}")
         except MizanError as error:
             baseline.notices.append(f"{plan.rules.id} is not compared: it is not valid at the base. {error}")
 
 
-def _attach(baseline: Baseline, base: Repository, plan: SetPlan, judges: Judges, options: RunOptions) -> str:
+def _attach(
+    baseline: Baseline, base: Repository, plan: SetPlan, judges: Judges, sides: Sides, options: RunOptions
+) -> str:
     """Returns why the set's answers cannot be compared, if that is so."""
     if plan.rules.id not in base.sets:
         return "the base has no such set." if plan.runs else ""
@@ -56,10 +57,11 @@ def _attach(baseline: Baseline, base: Repository, plan: SetPlan, judges: Judges,
     if theirs and (reason := _base_target_obstacle(options, theirs.http, ours.base_http if ours else "")):
         side.cases = {}
         return reason
-    variable = ours.base_http if ours and theirs and theirs.http else ""
-    depth = len(plan.root.relative_to(checkout_top(plan.root) or plan.root).parts)
-    top = (before.root, *before.root.parents)[depth]
-    before.answerer = answerer_for(before.evalset, before.root, before.defaults, judges, variable, top)
+    try:
+        sides.add_base(plan, before)
+    except CannotCompare as error:
+        side.cases = {}
+        plan.rules.blocked.append(str(error))
     return ""
 
 

@@ -31,7 +31,7 @@ def judging_in_batches(ready: Prepared, asker: Asker, ledger: Ledger, options: R
         return BatchJudging(ready, asker, ledger, options)
     if any(plan.runs for plan in ready.plans):
         ledger.notices.append("Nothing went to batch prediction, which takes only Vertex AI judges, and no prebuilt.")
-    return Judging(ready.plans, ready.judges, asker, ledger)
+    return Judging(ready.plans, ready.judges, ready.sides, asker, ledger)
 
 
 def _vertex_judge(member: PlannedMember) -> VertexJudge | None:
@@ -42,7 +42,7 @@ def _vertex_judge(member: PlannedMember) -> VertexJudge | None:
 
 class BatchJudging(Judging):
     def __init__(self, ready: Prepared, asker: Asker, ledger: Ledger, options: RunOptions) -> None:
-        super().__init__(ready.plans, ready.judges, asker, ledger)
+        super().__init__(ready.plans, ready.judges, ready.sides, asker, ledger)
         settings = ready.judges.settings
         if not settings["staging-bucket"]:
             raise UsageError(

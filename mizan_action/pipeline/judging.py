@@ -18,6 +18,7 @@ from mizan_action.runner.asker import Asker
 from mizan_action.runner.execute import confirm_regressions, judge_sets
 from mizan_action.runner.journal import Journal
 from mizan_action.runner.plan import SetPlan
+from mizan_action.runner.sides import Sides
 from mizan_action.terminal_text import one_line
 
 Progress = Callable[[int, int], None]
@@ -67,9 +68,10 @@ class Ledger:
 
 
 class Judging:
-    def __init__(self, plans: Sequence[SetPlan], judges: Judges, asker: Asker, ledger: Ledger) -> None:
+    def __init__(self, plans: Sequence[SetPlan], judges: Judges, sides: Sides, asker: Asker, ledger: Ledger) -> None:
         self.plans = plans
         self.judges = judges
+        self.sides = sides
         self.asker = asker
         self.ledger = ledger
 
@@ -117,7 +119,5 @@ class Judging:
     async def _close(self) -> None:
         self.ledger.close([plan.rules.id for plan in self.plans])
         await self.judges.close()
-        for plan in self.plans:
-            for side in (plan, plan.base.plan if plan.base else None):
-                if side and side.answerer:
-                    await side.answerer.close()
+        await self.sides.close()
+        self.ledger.notices += self.sides.notices()

@@ -95,7 +95,13 @@ def _resumed(first: Part, ledger: Ledger, options: RunOptions, cleanup: ExitStac
     try:
         ready = cleanup.enter_context(prepared(options))
         if work_digest(ready, first.record.commit) == shard.digest:
-            return Judging(ready.plans, ready.judges, asker_for(ready, options), ledger)
+            return Judging(
+                ready.plans,
+                ready.judges,
+                ready.sides,
+                asker_for(ready.repository.project, ready.plans, ready.cache, options),
+                ledger,
+            )
         reason = "The manifests, cases or judge here differ from the shards'."
     except MizanError as error:
         reason = str(error)

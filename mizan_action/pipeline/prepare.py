@@ -1,6 +1,6 @@
 """The steps before any judge is called: load, validate, choose the sets, and plan them against the base."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,14 +10,15 @@ from mizan_action.findings import did_you_mean, has_errors
 from mizan_action.judges.backends import Judges
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
+from mizan_action.manifests.project import Project
 from mizan_action.pipeline.base import compare_with
 from mizan_action.pipeline.checking import Validated, validated
 from mizan_action.pipeline.options import DEFAULT_CONCURRENCY, RunOptions
 from mizan_action.runner.asker import Asker
 from mizan_action.runner.cache import Cache
 from mizan_action.runner.plan import SetPlan, plan_set
+from mizan_action.runner.sides import Sides
 from mizan_action.runner.spending import Spending
-from mizan_action.runner.targets.kinds import answerer_for
 from mizan_action.settings import load_settings
 from mizan_action.sources.repository import Repository
 
@@ -31,13 +32,13 @@ _NO_JUDGE = "no judge is named. Set defaultModel in mizan.yaml ('local' is the e
 class Prepared(Validated):
     judges: Judges
     cache: Cache
+    sides: Sides
     plans: list[SetPlan] = field(default_factory=list)
     """Empty if validation failed, or was all that was asked."""
 
 
-def asker_for(ready: Prepared, options: RunOptions) -> Asker:
+def asker_for(project: Project, plans: Sequence[SetPlan], cache: Cache, options: RunOptions) -> Asker:
     """Raises `UsageError` if a cost limit is set where the cost cannot be known."""
-    project = ready.repository.project
     spending = Spending(
         project.prices,
         project.max_calls if options.max_calls is None else options.max_calls,
@@ -45,11 +46,11 @@ def asker_for(ready: Prepared, options: RunOptions) -> Asker:
     )
     if options.shard and options.shared_budget:
         spending.divide(options.shard[1])
-    members = (member for plan in ready.plans if plan.runs for member in plan.members if not member.rules.skipped)
+    members = (member for plan in plans if plan.runs for member in plan.members if not member.rules.skipped)
     for judge, bound in ((member.judge, member.bound) for member in members):
         if spending.max_cost is not None and judge and bound and (reason := spending.unknown_cost(judge, bound.metric)):
             raise UsageError(f"A cost limit cannot be held: {reason} Or drop the cost limit and use --max-calls.")
-    return Asker(ready.cache, spending, options.concurrency or project.concurrency or DEFAULT_CONCURRENCY)
+    return Asker(cache, spending, options.concurrency or project.concurrency or DEFAULT_CONCURRENCY)
 
 
 @contextmanager
@@ -60,6 +61,7 @@ def prepared(options: RunOptions, source: Source = validated) -> Iterator[Prepar
         if not repository.manifest_count:
             raise UsageError(" ".join(f"{each.message} {each.fix}".strip() for each in checked.findings))
         judges, plans = Judges(load_settings(options.settings), batch=options.batch), []
+        sides = Sides(repository.root, baseline.base.commit if baseline else None, judges)
         if not has_errors(checked.findings):
             plans = [
                 plan_set(repository, each, judges, options.model, options.tags) for each in _chosen(repository, options)
@@ -67,12 +69,12 @@ def prepared(options: RunOptions, source: Source = validated) -> Iterator[Prepar
             _require_cases(plans, options)
             for plan in plans:
                 plan.shard = options.shard
-                _admit(plan, judges, options)
+                _admit(plan, sides, options)
             if baseline:
-                compare_with(baseline, repository, plans, judges, options)
+                compare_with(baseline, repository, plans, judges, sides, options)
         plans = [] if options.validate_only else plans
         with _cache(judges.settings.path("cache-dir") if options.use_cache and plans else None, options) as cache:
-            yield Prepared(repository, checked.findings, baseline, judges, cache, plans)
+            yield Prepared(repository, checked.findings, baseline, judges, cache, sides, plans)
 
 
 @contextmanager
@@ -112,7 +114,7 @@ def _require_cases(plans: list[SetPlan], options: RunOptions) -> None:
         raise UsageError("There are no cases to judge. Name them under spec.cases in an eval set; see 'mizan init'.")
 
 
-def _admit(plan: SetPlan, judges: Judges, options: RunOptions) -> None:
+def _admit(plan: SetPlan, sides: Sides, options: RunOptions) -> None:
     """Hold back, or skip, what may not or cannot run here."""
     if not plan.runs:
         return
@@ -123,7 +125,7 @@ def _admit(plan: SetPlan, judges: Judges, options: RunOptions) -> None:
         plan.held_back = True
         plan.rules.blocked.append("The set has a target, and targets are refused for a pull request's manifests here.")
         return
-    plan.answerer = answerer_for(plan.evalset, plan.root, plan.defaults, judges)
+    sides.add_head(plan)
     if options.skip_without_credentials and plan.answerer and (lack := plan.answerer.missing_credentials()):
         plan.rules.skipped = f"Not judged: its target cannot run, because {lack}."
         return

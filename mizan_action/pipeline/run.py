@@ -20,13 +20,16 @@ def run(options: RunOptions, progress: Progress = lambda done, total: None, sour
     """Validation errors are a FAILED record. Raises `UsageError` if there is nothing to run."""
     started_at, started = datetime.now(UTC), time.monotonic()
     with prepared(options, source) as ready:
-        asker, ledger = asker_for(ready, options), start_run_folder(options.out)
+        asker, ledger = (
+            asker_for(ready.repository.project, ready.plans, ready.cache, options),
+            start_run_folder(options.out),
+        )
         if options.batch:
             from mizan_action.pipeline.batch import judging_in_batches
 
             sets = judging_in_batches(ready, asker, ledger, options).run(progress)
         else:
-            sets = Judging(ready.plans, ready.judges, asker, ledger).run(compiling_meanwhile(progress))
+            sets = Judging(ready.plans, ready.judges, ready.sides, asker, ledger).run(compiling_meanwhile(progress))
         record = RunRecord(
             verdict="PASSED",
             sets=sets,

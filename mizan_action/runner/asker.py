@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from copy import copy
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 from mizan_action.judges.pacing import Pacer
 from mizan_action.judges.protocol import BadReply, Judge, JudgeError, Reply, Request
@@ -61,6 +62,17 @@ class Asker:
         self.spending = spending
         self.concurrency = concurrency
         self.pacers = {} if pacers is None else pacers
+        self.occasion: tuple[object, ...] = ()
+        """Empty when a thing is asked for the first time."""
+
+    def again(self, *occasion: object) -> Self:
+        """An asker that gets replies of its own to what this one has asked, and caches them under `occasion`."""
+        other = copy(self)
+        other.occasion = (*self.occasion, *occasion)
+        return other
+
+    def key(self, material: Any) -> bytes:
+        return key_of([self.occasion, material] if self.occasion else material)
 
     def afresh(self) -> "Asker":
         """An asker on the same budget and pace that neither reads nor writes this one's cache."""
@@ -99,7 +111,7 @@ class Asker:
     async def ask(self, judge: Judge, request: Request, read: Callable[[str], T]) -> T:
         """`read` turns a reply's text into its value, or raises `BadReply`. Only what it accepts is cached."""
         request = await judge.pinned(request)
-        key, account = key_of(judge.key_material(request)), self.spending.account(judge)
+        key, account = self.key(judge.key_material(request)), self.spending.account(judge)
         if reply := await self.shared.get(key):
             try:
                 value = read(reply.text)

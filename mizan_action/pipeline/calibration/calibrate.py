@@ -18,7 +18,7 @@ from mizan_action.pipeline.calibration.trials import Trials, keep_to_labels
 from mizan_action.pipeline.judging import Progress
 from mizan_action.pipeline.options import RunOptions
 from mizan_action.pipeline.out_folder import clear_files
-from mizan_action.pipeline.prepare import Prepared, asker_for
+from mizan_action.pipeline.prepare import asker_for
 from mizan_action.reports.calibration.page import calibration_page
 from mizan_action.runner.cache import Cache
 from mizan_action.runner.plan import plan_set
@@ -40,7 +40,7 @@ def calibrate(name: str, models: Sequence[str], repeats: int, options: RunOption
         raise UsageError(f"There is nothing to calibrate in {subject.name}. {rules.skipped}")
     keep_to_labels(plans)
     with closing(Cache(judges.settings.path("cache-dir") if options.use_cache else None)) as cache:
-        asker = asker_for(Prepared(subject.repository, [], None, judges, cache, plans), options)
+        asker = asker_for(subject.repository.project, plans, cache, options)
         clear_files(options.out, [CALIBRATION_FILE, CALIBRATION_PAGE])
         trials = Trials(plans, asker)
         asyncio.run(_judge(trials, judges, repeats, progress))

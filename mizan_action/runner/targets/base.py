@@ -1,7 +1,6 @@
 """What the three kinds of target share."""
 
 import asyncio
-import os
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
@@ -10,12 +9,11 @@ from mizan_action.cases.case import Case
 from mizan_action.cases.values import cell_value, sendable
 from mizan_action.errors import MizanError
 from mizan_action.findings import Place, Unreadable
-from mizan_action.judges.protocol import BadReply, Reply
+from mizan_action.judges.protocol import BadReply
 from mizan_action.manifests.evalset import Target
 from mizan_action.metrics.binding import Defaults
 from mizan_action.metrics.replies import read_object
 from mizan_action.runner.asker import Asker
-from mizan_action.runner.cache import key_of
 
 
 class TargetError(MizanError):
@@ -63,33 +61,3 @@ class Answerer(ABC):
             return {name: cell_value(values[name], name, Place("")) for name in self.spec.output}
         except Unreadable as unreadable:
             raise BadReply(f"The target's answer is refused. {unreadable.finding.message}") from None
-
-
-class CalledAnswerer(Answerer):
-    """A target that is not a model, so its calls are neither judge calls nor in the budget."""
-
-    @abstractmethod
-    def key_material(self, question: dict[str, Any]) -> Any:
-        """What decides the answer, or None if that cannot be known and answers are not to be kept."""
-
-    @abstractmethod
-    async def call(self, question: dict[str, Any]) -> str: ...
-
-    async def answer(self, case: Case, asker: Asker) -> dict[str, Any]:
-        question = self.question(case)
-        material = self.key_material(question)
-        if material is None:
-            return (await self._produce(question, asker, os.urandom(32)))[1]
-        key = key_of(["target", material])
-        if reply := await asker.shared.get(key):
-            return self.outputs(reply.text)
-        return (await asker.shared.fetch(key, self._produce(question, asker, key)))[1]
-
-    async def _produce(self, question: dict[str, Any], asker: Asker, key: bytes) -> tuple[Reply, dict[str, Any]]:
-        asker.before_target_call(key)
-        async with self.slots:
-            text = await self.call(question)
-        try:
-            return Reply(text), self.outputs(text)
-        except BadReply as error:
-            raise TargetError(str(error)) from None

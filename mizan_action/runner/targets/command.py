@@ -14,7 +14,8 @@ from mizan_action import limits
 from mizan_action.manifests.evalset import Target
 from mizan_action.metrics.binding import Defaults
 from mizan_action.redaction import named_like_secrets, redacted
-from mizan_action.runner.targets.base import CalledAnswerer, TargetError
+from mizan_action.runner.targets.base import TargetError
+from mizan_action.runner.targets.called import CalledAnswerer
 from mizan_action.runner.targets.watched import watched_digest
 from mizan_action.settings import Settings
 

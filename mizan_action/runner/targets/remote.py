@@ -18,7 +18,8 @@ from mizan_action.metrics.structured import object_schema
 from mizan_action.redaction import redacted, url_secrets
 from mizan_action.runner.asker import Asker
 from mizan_action.runner.spending import BudgetSpent
-from mizan_action.runner.targets.base import Answerer, CalledAnswerer, TargetError
+from mizan_action.runner.targets.base import Answerer, TargetError
+from mizan_action.runner.targets.called import CalledAnswerer
 from mizan_action.terminal_text import one_line
 
 
