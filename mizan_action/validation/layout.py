@@ -1,12 +1,15 @@
 """Rules on a repository's folders: manifests that lie where they are not read."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from mizan_action.findings import Finding, Place, did_you_mean
+from mizan_action import limits
+from mizan_action.findings import Finding, Place, Unreadable, did_you_mean
+from mizan_action.manifests.loader import read_document
 from mizan_action.manifests.pack import PACK_FILE
 from mizan_action.manifests.project import PROJECT_FILE
 from mizan_action.sources.repository import Repository, pack_folders, yaml_files
@@ -14,6 +17,8 @@ from mizan_action.sources.repository import Repository, pack_folders, yaml_files
 _FOLDERS = ("templates", "evalsets")
 _WHERE = "packs/*/templates/, packs/*/evalsets/ and evalsets/, or templates/ where there is no packs/"
 _FOLDERS_SEARCHED = 2000
+_MANIFEST_WORD = re.compile(rb"evalset|metrictemplate|members", re.IGNORECASE)
+_KIND_LINE = re.compile(rb"^[^\s\w#-]{0,4}kind\W{1,20}(evalset|metrictemplate)\b", re.IGNORECASE | re.MULTILINE)
 
 
 def no_manifests(repository: Repository) -> Iterator[Finding]:
@@ -29,7 +34,7 @@ def _where_they_are(root: Path) -> str:
     for folder, names, _ in islice(os.walk(root), _FOLDERS_SEARCHED):
         names[:] = sorted(name for name in names if not name.startswith(".") and name != "node_modules")
         if found := _manifests_in(Path(folder)):
-            return _move_hint(found[0].relative_to(root))
+            return _move_hint(min(found).relative_to(root))
     if (root / PACK_FILE).is_file():
         return "Write one in templates/, or bring one from the registry with 'mizan pack add'."
     return "Run 'mizan init' to start a repository, or name the folder of one."
@@ -55,14 +60,19 @@ def ignored_files(repository: Repository) -> Iterator[Finding]:
         yield _ignored(root, path, "A symbolic link is not followed.", "Put the file or folder itself here.")
     if (root / "mizan.yml").exists() and not (root / PROJECT_FILE).exists():
         yield _ignored(root, root / "mizan.yml", "This file is not read.", f"Rename it to {PROJECT_FILE}.")
-    if not repository.manifest_count:
-        return
-    beside = {path for folder in (root, *packs) for path in _children(folder) if did_you_mean(path.name, _FOLDERS)}
-    below = {path for folder in read for path in _children(folder)}
-    for folder in sorted((beside | below | set(packs)) - read - {root}):
-        for path in _manifests_in(folder):
-            fix = f"Move it. Manifests are looked for in {_WHERE}."
-            yield _ignored(root, path, "This manifest is not read where it lies.", fix)
+    unread = [path for folder in sorted(read) for path, _ in _manifests_below(folder)]
+    if repository.manifest_count:
+        beside = {path for folder in (root, *packs) for path in _children(folder) if did_you_mean(path.name, _FOLDERS)}
+        unread += [path for folder in sorted((beside | set(packs)) - read - {root}) for path in _manifests_in(folder)]
+    fix = f"Move it. Manifests are looked for in {_WHERE}, and not in the folders below those."
+    for path in unread:
+        yield _ignored(root, path, "This manifest is not read where it lies.", fix)
+
+
+def unread_sets(root: Path) -> list[Path]:
+    """The eval sets that lie in folders below an evalsets/ folder, where they are not read."""
+    folders = sorted({pack / "evalsets" for pack in (root, *pack_folders(root))})
+    return [path for folder in folders for path, kind in _manifests_below(folder) if kind == "evalset"]
 
 
 def _ignored(root: Path, path: Path, message: str, fix: str) -> Finding:
@@ -75,12 +85,31 @@ def _children(folder: Path) -> list[Path]:
     return []
 
 
-def _manifests_in(folder: Path) -> list[Path]:
-    found = []
+def _manifests_below(top: Path) -> Iterator[tuple[Path, str]]:
+    """Each with its kind. Those in `top` itself are left out."""
+    for folder in [] if top.is_symlink() else sorted(Path(found) for found, _, _ in os.walk(top))[1:]:
+        yield from _manifests_in(folder).items()
+
+
+def _manifests_in(folder: Path) -> dict[Path, str]:
     with suppress(OSError):
-        for path in yaml_files(folder):
-            with path.open("rb") as stream:
-                start = stream.read(1 << 16)
-            if b"kind: MetricTemplate" in start or b"kind: EvalSet" in start:
-                found.append(path)
-    return found
+        return {path: kind for path in yaml_files(folder) if (kind := _kind_of(path))}
+    return {}
+
+
+def _kind_of(path: Path) -> str:
+    """evalset, metrictemplate, or empty for any other file."""
+    start = b""
+    with suppress(OSError), path.open("rb") as stream:
+        start = stream.read(limits.MANIFEST_BYTES).replace(b"\0", b"")  # UTF-16 has a NUL beside each letter.
+    if not _MANIFEST_WORD.search(start):  # Spares the parsing of most files of cases.
+        return ""
+    try:
+        data, _ = read_document(path, path.name)
+    except Unreadable:
+        return found[1].decode().lower() if (found := _KIND_LINE.search(start)) else ""
+    if not isinstance(data, dict):
+        return ""
+    if (kind := str(data.get("kind")).lower()) in ("evalset", "metrictemplate"):
+        return kind
+    return "evalset" if isinstance(spec := data.get("spec"), dict) and "members" in spec else ""
