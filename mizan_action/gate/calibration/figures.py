@@ -7,6 +7,7 @@ from statistics import quantiles
 
 from mizan_action.gate import statistics
 from mizan_action.gate.agreement import CHANCE_LEVEL, measure_agreement, shuffled_agreement
+from mizan_action.gate.calibration.constant import against_constant
 from mizan_action.gate.calibration.record import JudgeResult, Latency, Stability
 from mizan_action.gate.cases import agrees, reaches
 from mizan_action.gate.judgement import Judgement, Value
@@ -57,7 +58,7 @@ def _never_asked(judgement: Judgement) -> bool:
 
 
 def judge_result(trial: Trial, within: float, repeats: int) -> JudgeResult:
-    """A judge that beats chance stands as not-worse, until it is ranked."""
+    """A judge that beats chance and a constant stands as not-worse, until it is ranked."""
     judgements = trial.judgements
     errors = Counter(one_line(each.error or "", 600) for each in judgements if each.status == "error")
     error = errors.most_common(1)[0][0] if errors else None
@@ -65,14 +66,17 @@ def judge_result(trial: Trial, within: float, repeats: int) -> JudgeResult:
         return JudgeResult(model=trial.model, standing="unusable", errors=errors.total(), error=trial.halted or error)
     hits, total, chance = sum(trial.hits(within)), len(judgements), shuffled_agreement(judgements, within)
     costs = [cost for cost in trial.costs if cost is not None]
+    constant = against_constant(judgements, within)
+    skilled = max(statistics.binomial_tail(hits, total, chance), constant.p) <= CHANCE_LEVEL
     return JudgeResult(
         model=trial.model,
-        standing="not-worse" if statistics.binomial_tail(hits, total, chance) <= CHANCE_LEVEL else "chance",
+        standing="not-worse" if skilled else "chance",
         accuracy=hits / total,
         interval=statistics.share_interval(hits, total),
         errors=errors.total(),
         error=error,
         chance=chance,
+        constant=constant,
         agreement=measure_agreement(judgements, within),
         position_consistency=_share([each.order_consistent for each in judgements]),
         longer_wins=_share([each.longer_won for each in judgements]),

@@ -36,7 +36,7 @@ def _price(result: JudgeResult) -> float:
 
 
 def recommend(results: Sequence[JudgeResult]) -> Recommendation | None:
-    """The cheapest judge that beats chance and is not measurably worse. An unknown cost is never the cheapest."""
+    """The cheapest judge that shows skill and is not measurably worse. An unknown cost is never the cheapest."""
     fit = [result for result in results if result.standing in ("best", "not-worse")]
     if not fit:
         return None

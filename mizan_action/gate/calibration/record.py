@@ -27,6 +27,19 @@ class Gap(Record):
     """Cases that only this judge got right."""
 
 
+class Constant(Record):
+    """The one verdict that agrees with the most labels, and a judge against it, paired by case."""
+
+    verdict: Value
+    accuracy: float
+    gained: int
+    """Cases that only the judge got right."""
+    lost: int
+    """Cases that only the constant got right."""
+    p: float
+    """One-sided, for the judge being better."""
+
+
 class Stability(Record):
     share: float
     """Of the cases, those that got the same verdict every time."""
@@ -49,8 +62,8 @@ class JudgeResult(Record):
     model: str | None
     """None if the member needs no judge."""
     standing: Standing
-    """best: the most accurate of those that beat chance. not-worse, worse: by the test against the best.
-    chance: not shown to beat chance. unusable: it did not get through the cases, so it has no figures."""
+    """best: the most accurate of those that beat chance and a constant. not-worse, worse: by the test against the
+    best. chance: not shown to beat both. unusable: it did not get through the cases, so it has no figures."""
     accuracy: float | None = None
     """Over every labelled case: an error is a miss."""
     interval: Interval | None = None
@@ -60,6 +73,8 @@ class JudgeResult(Record):
     """The commonest one."""
     chance: float | None = None
     """The accuracy that its verdicts would reach if shuffled."""
+    constant: Constant | None = None
+    """None if it is unusable, and in the records of 1.0.0."""
     agreement: Agreement | None = None
     """Over the cases that it scored, as a run reports it."""
     position_consistency: float | None = None
@@ -141,7 +156,7 @@ class MemberCalibration(Record):
     distinct_labels: int
     judges: list[JudgeResult]
     recommendation: Recommendation | None = None
-    """None if no judge is shown to beat chance."""
+    """None if no judge is shown to beat chance and a constant."""
     threshold: Threshold | None = None
     """For the recommended judge. None for a choice or a pairwise member, and without both good and bad labels."""
     pass_mark: PassMark | None = None

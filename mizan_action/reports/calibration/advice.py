@@ -6,35 +6,44 @@ from typing import Any
 import yaml
 
 from mizan_action.gate.calibration.record import MemberCalibration, Recommendation, Threshold
-from mizan_action.reports.calibration.judges import judge_name, points
+from mizan_action.reports.calibration.judges import baseline_name, judge_name, points
 from mizan_action.reports.document import Block, Line, Listing, Paragraph, code, joined, line, strong
-from mizan_action.reports.numbers import exact, number, percent
+from mizan_action.reports.numbers import exact, number, percent, verdict_text
 from mizan_action.terminal_text import counted
 
 _WIDE_GAP = 0.1
 _BASES = {
     "cheapest": "the cheapest judge that is not measurably worse than the best",
     "accuracy": "the most accurate judge. Its cost is unknown, so none is named the cheapest",
-    "alone": "which beats chance but was compared with no other judge",
+    "alone": "which beats {baseline} but was compared with no other judge",
 }
 
 
 def headline(member: MemberCalibration) -> Line:
     if choice := member.recommendation:
+        chosen = next(result for result in member.judges if result.model == choice.model)
         if choice.model is None:
-            return line("it needs no judge, and agrees with the labels better than chance.")
-        basis = _BASES[choice.basis]
+            return line(f"it needs no judge, and agrees with the labels better than {baseline_name(chosen)}.")
+        basis = _BASES[choice.basis].format(baseline=baseline_name(chosen))
         if choice.basis == "cheapest" and choice.unpriced:
             basis += ", of those whose cost is known"
-        accuracy = next(result.accuracy or 0 for result in member.judges if result.model == choice.model)
-        return line("use ", code(choice.model), f" ({percent(accuracy)} agreement), {basis}.")
+        return line("use ", code(choice.model), f" ({percent(chosen.accuracy or 0)} agreement), {basis}.")
     if all(result.standing == "unusable" for result in member.judges):
         return line("no judge could be used.")
     if member.distinct_labels == 1:
         return line("every label is the same, so a good judge cannot be told from a constant one. Add other labels.")
     if any(result.accuracy == 1 for result in member.judges):
         return line(f"{counted(member.labelled, 'label')} like these cannot tell skill from chance. Label more cases.")
-    return line(f"no judge is shown to beat chance on {counted(member.labelled, 'label')}, so none is recommended.")
+    labels, best = counted(member.labelled, "label"), max(member.judges, key=lambda result: result.accuracy or 0)
+    if not best.constant:
+        return line(f"no judge is shown to beat chance on {labels}, so none is recommended.")
+    return line(
+        "no judge is shown to beat a constant verdict, so none is recommended. Always saying ",
+        code(verdict_text(best.constant.verdict)),
+        f" agrees with {percent(best.constant.accuracy)} of the {labels}, and ",
+        code(judge_name(best.model)),
+        f" with {percent(best.accuracy or 0)}. Try a stronger judge or a clearer template, or label more cases.",
+    )
 
 
 def doubts(member: MemberCalibration) -> list[Block]:

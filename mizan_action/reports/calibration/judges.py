@@ -1,5 +1,6 @@
 """One member's judges side by side."""
 
+from mizan_action.gate.agreement import CHANCE_LEVEL
 from mizan_action.gate.calibration.record import Calibration, JudgeResult, MemberCalibration, Standing
 from mizan_action.reports.document import Block, Cell, Tone, cell, code, table
 from mizan_action.reports.numbers import between, exact, money, number, p_value, percent
@@ -16,6 +17,11 @@ _STANDINGS: dict[Standing, str] = {
 
 def judge_name(model: str | None) -> str:
     return model or "computed"
+
+
+def baseline_name(result: JudgeResult) -> str:
+    """What a recommended judge was shown to beat. The records of 1.0.0 hold no test against a constant."""
+    return "a constant" if result.constant else "chance"
 
 
 def points(share: float) -> str:
@@ -67,10 +73,13 @@ def _row(result: JudgeResult, compared: bool) -> list[Cell]:
 
 def _standing(result: JudgeResult, compared: bool) -> Cell:
     text, note = _STANDINGS[result.standing], ""
-    if result.standing == "chance" and result.chance is not None:
+    if result.standing == "chance" and result.constant and result.constant.p > CHANCE_LEVEL:
+        text, note = "not shown to beat a constant", f"constant: {percent(result.constant.accuracy)}"
+    elif result.standing == "chance" and result.chance is not None:
         note = f"shuffled: {percent(result.chance)}"
     elif result.standing == "best" and not compared:
-        text = "beats chance"
+        text = f"beats {baseline_name(result)}"
+        note = f"constant: {percent(result.constant.accuracy)}" if result.constant else ""
     elif result.gap:
         note = p_value(result.gap.p)
     return cell(text, note, TONES[result.standing])
