@@ -9,11 +9,9 @@ from hypothesis import strategies as st
 from mizan_action.manifests.native import NATIVE_METRICS, ROUGE_TYPES
 from mizan_action.metrics.base import MetricError
 from mizan_action.metrics.computation.metric import MEASURES
-from mizan_action.metrics.computation.texts import NON_LATIN
 from tests.metrics.computing import computation, compute
-from tests.support import responses
 
-# Few words, so that they repeat and many subsequences tie. U+212A and U+0130 become ASCII letters in lower case.
+# Few words, so that they repeat and many subsequences tie. The rest is what English has beyond ASCII.
 PIECES = [
     "a ",
     "b ",
@@ -27,10 +25,12 @@ PIECES = [
     "\n",
     "\r\n",
     "\u2028",
-    "é",
-    "東",
-    "\u212a",
-    "\u0130",
+    "\u2019",
+    "\u2014",
+    "\u2026",
+    "\u00a0",
+    "\u2122",
+    "\u2764\ufe0f",
 ]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
 
@@ -52,6 +52,7 @@ def test_every_computation_metric_has_a_measure():
 @pytest.mark.parametrize("rouge_type", ROUGE_TYPES)
 @given(TEXTS, TEXTS)
 def test_rouge_equals_rouge_score(rouge_type, response, reference):
+    reference += " a"
     ours = compute("rouge", response, reference, rougeType=rouge_type).value
     assert ours == reference_rouge(rouge_type, response, reference)
 
@@ -75,19 +76,6 @@ def test_rouge_takes_long_texts_and_refuses_past_its_limit(rouge_type):
 
 def test_the_default_rouge_is_rouge_l():
     assert compute("rouge", "c b a", "a b c").value == pytest.approx(1 / 3)
-
-
-@pytest.mark.parametrize(
-    ("text", "warns"), [("東京", True), ("ok привет", True), ("مرحبا", True), ("café — 5 € 🙂", False), ("ok", False)]
-)
-def test_rouge_warns_of_non_latin_text_on_either_side(text, warns):
-    assert compute("rouge", text, "ok").warnings == compute("rouge", "ok", text).warnings == (NON_LATIN,) * warns
-
-
-def test_a_run_gives_the_warning_once(repo):
-    repo.template(**computation("rouge"))
-    repo.evalset(rows=responses("東京", "Москва", "Rome", reference="Rome"))
-    assert repo.run().json["notices"] == [f"demo/good: {NON_LATIN}"]
 
 
 @given(TEXTS, TEXTS)

@@ -55,8 +55,6 @@ SHAPES = {
     "gemini response": {"candidates": [{"content": CONTENT, "finishReason": "STOP"}], "usageMetadata": {}},
     "gemini sdk": {"parts": [{"text": "Hi", "function_call": None}, {"function_call": PART["functionCall"]}]},
 }
-MALFORMED = ["", "I called weather.", "[", "null", '["weather"]', {"tools": []}, {"tool_calls": "weather"}]
-MALFORMED += [{"tool_calls": [{"name": 3}]}, {"tool_calls": [None]}, [{}], "[" * 500 + "]" * 500, "[" * 100_000]
 
 
 @pytest.mark.parametrize("encode", [json.dumps, lambda value: value], ids=["text", "structured"])
@@ -139,12 +137,40 @@ def test_single_tool_use(response, used):
     assert compute("trajectory_single_tool_use", response, toolName="b").value == used
 
 
-@pytest.mark.parametrize("value", MALFORMED, ids=lambda value: str(value)[:30])
-def test_a_malformed_response_scores_zero_and_a_malformed_reference_is_an_error(value):
+@pytest.mark.parametrize("value", ["", "I called weather.", "null", "[1] It is dry."])
+def test_plain_text_scores_zero_as_a_response_and_is_an_error_as_a_reference(value):
     for metric in (*CALL_MATCHES, *TRAJECTORY_MATCHES):
         assert compute(metric, value, []).value == 0
         with pytest.raises(MetricError, match=r"The reference .* Write it as"):
             compute(metric, value, value)
+
+
+@pytest.mark.parametrize(
+    ("taken", "wanted", "scores"),
+    [
+        ([call(a=1)], ["weather"], [1, 1, 1, 1, 1]),
+        ([call(a=1)], '["weather"]', [1, 1, 1, 1, 1]),
+        ([call(a=1)], {"tool_calls": ["weather"]}, [1, 1, 1, 1, 1]),
+        ([{"name": "weather", "payload": {"a": 1}}], ["weather"], [1, 1, 1, 1, 1]),
+        (["a", "b"], ["a", "b"], [1, 1, 1, 1, 1]),
+        (["b", "a"], ["a", "b"], [0, 0, 1, 1, 1]),
+        ([call(a=1)], ["other"], [0, 0, 0, 0, 0]),
+        ([call(a=1)], ["weather", "weather"], [0, 0, 0, 1, 0.5]),
+        ([call(a=1), call(a=2)], ["weather"], [0, 1, 1, 0.5, 1]),
+        ([call(a=1), call(a=2)], ["weather", call(a=1)], [0, 0, 1, 1, 1]),
+        ([call(a=2), call(a=1)], ["weather", call(a=1)], [1, 1, 1, 1, 1]),
+        ([call(a=1)], [{"name": "weather", "id": "1"}], [0, 0, 0, 0, 0]),
+    ],
+)
+def test_a_step_that_is_only_a_name_matches_any_arguments(taken, wanted, scores):
+    assert [compute(metric, taken, wanted).value for metric in TRAJECTORY_MATCHES] == scores
+
+
+def test_a_name_alone_asks_for_no_arguments_and_shows_none():
+    assert [compute(metric, call(a=1), ["weather"]).value for metric in CALL_MATCHES] == [1, 1, 1]
+    for metric in ("tool_parameter_kv_match", "trajectory_exact_match"):
+        with pytest.raises(MetricError, match="The response gives only the name of 'weather'"):
+            compute(metric, ["weather"], call(a=1))
 
 
 def test_explanations_name_what_differs():

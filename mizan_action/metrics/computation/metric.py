@@ -10,7 +10,6 @@ from mizan_action.manifests.native import role_inputs
 from mizan_action.manifests.template import MetricTemplate, Native
 from mizan_action.metrics.base import ComputedMetric, Fields, MetricError, Options, Verdict
 from mizan_action.metrics.computation import texts, tool_use
-from mizan_action.metrics.computation.calls import Malformed
 from mizan_action.metrics.verdict_types import UNIT_SCALE, Number
 
 Measure = Callable[[Any, Any], Verdict]
@@ -61,7 +60,9 @@ class Computation(ComputedMetric):
                 raise MetricError(f"{self._native.metric} measures text, but '{value.name}' is a media file.")
         try:
             verdict = self._measure(values["response"], values.get("reference"))
-        except Malformed as fault:
-            verdict = Verdict(0.0, f"The response {fault}.")
+        except tool_use.PlainText as fault:
+            verdict = Verdict(0.0, str(fault))
+        except RecursionError:
+            raise MetricError("The response or the reference is nested too deeply to compare. Flatten it.") from None
         verdict.output = {"metric": self._native.metric, "engine": "local"}
         return verdict.held_to(self._native.pass_threshold)

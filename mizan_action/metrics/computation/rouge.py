@@ -1,23 +1,22 @@
-"""ROUGE, with the results of the rouge-score package.
+"""ROUGE, with the results of the rouge-score package on English.
 
 The longest common subsequence is found bit-parallel (Hyyrö, 2004): one integer holds a whole column of the usual
 table, with a bit for each word of the reference.
 """
 
-import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 from mizan_action.metrics.base import MetricError
+from mizan_action.metrics.computation.words import split_words
 
 Words = Sequence[str]
 
 MOST_WORD_PAIRS = 50_000**2
 """The time and the memory of a subsequence search grow with the product of the two lengths."""
 
-_words = re.compile("[a-z0-9]+").findall
 _MIRRORED_BYTES = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
@@ -96,26 +95,22 @@ class _Table:
         return int.from_bytes(bits.to_bytes(self._bytes, "little").translate(_MIRRORED_BYTES), "big")
 
 
-def _tokens(text: str) -> Words:
-    return _words(text.lower())
-
-
 def _subsequence(response: str, reference: str) -> Overlap:
-    words = _tokens(response)
-    table = _Table([_tokens(reference)], words)
+    words = split_words(response)
+    table = _Table([split_words(reference)], words)
     return Overlap(table.longest(words), len(words), table.length)
 
 
 def _subsequences_by_line(response: str, reference: str) -> Overlap:
-    ours, theirs = (list(filter(None, map(_tokens, text.split("\n")))) for text in (response, reference))
+    ours, theirs = (list(filter(None, map(split_words, text.split("\n")))) for text in (response, reference))
     words = list(chain.from_iterable(ours))
     table = _Table(theirs, words)
     return _counted(words, table.matched(ours))._replace(in_reference=table.length)
 
 
 OVERLAPS: dict[str, Callable[[str, str], Overlap]] = {
-    "rouge1": lambda response, reference: _counted(_tokens(response), _tokens(reference)),
-    "rouge2": lambda response, reference: _counted(pairwise(_tokens(response)), pairwise(_tokens(reference))),
+    "rouge1": lambda response, reference: _counted(split_words(response), split_words(reference)),
+    "rouge2": lambda response, reference: _counted(pairwise(split_words(response)), pairwise(split_words(reference))),
     "rougeL": _subsequence,
     "rougeLsum": _subsequences_by_line,
 }

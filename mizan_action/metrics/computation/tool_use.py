@@ -1,80 +1,110 @@
-"""The measures of a first tool call, and of a trajectory. A response that cannot be read raises `Malformed`."""
+"""The measures of a first tool call, and of a trajectory. What cannot be read raises `MetricError`."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from mizan_action.manifests.template import Native
 from mizan_action.metrics.base import MetricError, Verdict
-from mizan_action.metrics.computation.calls import Call, Malformed, calls_in, comparable, decoded
+from mizan_action.metrics.json_values import comparable
+from mizan_action.metrics.tool_calls import BrokenCall, Call, UnreadableCalls, is_plain_text, read_calls
 from mizan_action.terminal_text import counted, one_line
 
-Read = TypeVar("Read")
+_CALLS = '[{"name": "search", "arguments": {"query": "..."}}]'
+_FIXES = {
+    "response": f"Give its calls as their SDK writes them, or as {_CALLS}.",
+    "reference": f'Write it as {_CALLS}, as names alone such as ["search"], or as [] for no call.',
+}
+_ANY_INPUT = object()
 
-_CALL_FORMAT = '{"tool_calls": [{"name": "search", "arguments": {"query": "..."}}]}'
-_TRAJECTORY_FORMAT = '[{"tool_name": "search", "tool_input": {"query": "..."}}]'
+
+class PlainText(Exception):
+    """The response scores 0 even where no call is wanted: an agent's last words do not show what it called."""
 
 
 class Step(NamedTuple):
     name: str
     input: Hashable
 
+    def is_met_by(self, taken: "Step") -> bool:
+        return self.name == taken.name and self.input in (_ANY_INPUT, taken.input)
 
-def _reference(read: Callable[[Any], Read], reference: Any, example: str) -> Read:
+
+@contextmanager
+def _reading(side: str) -> Iterator[None]:
     try:
-        return read(reference)
-    except Malformed as fault:
-        raise MetricError(f"The reference {fault}. Write it as {example}.") from None
+        yield
+    except UnreadableCalls as fault:
+        raise MetricError(f"The {side} {fault}. {_FIXES[side]}") from None
+
+
+def _wanted(reference: Any) -> list[Call]:
+    with _reading("reference"):
+        if is_plain_text(reference):
+            raise UnreadableCalls("is plain text" if reference.strip() else "is empty")
+        return read_calls(reference)
+
+
+def _made(response: Any) -> list[Call]:
+    if is_plain_text(response):
+        what = "plain text" if response.strip() else "empty"
+        raise PlainText(f"The response is {what}, not a record of tool calls. No call is written as [].")
+    with _reading("response"):
+        return read_calls(response)
 
 
 def _listed(names: Iterable[str]) -> str:
     return one_line(", ".join(names), 200) or "nothing"
 
 
-def _first_call(value: Any) -> Call | None:
-    return next(calls_in(value), None)
-
-
 def call_is_valid(response: Any, _: Any) -> Verdict:
-    if (call := _first_call(response)) is None:
-        return Verdict(0.0, "The response calls no tool.")
-    valid = isinstance(call.arguments, dict)
+    with _reading("response"):
+        try:
+            calls = read_calls(response)
+        except BrokenCall as fault:
+            return Verdict(0.0, f"The response {fault}.")
+        if not calls:
+            return Verdict(0.0, "The response calls no tool.")
+        call, arguments = calls[0], calls[0].arguments
+    valid = isinstance(call.given if call.needs_object else arguments, dict)
     return Verdict(float(valid), f"The arguments of {_listed([call.name])} are {'' if valid else 'not '}an object.")
 
 
-def _same_name(called: Call | None, wanted: Call | None) -> Verdict:
-    ours, theirs = ([call.name] if call else [] for call in (called, wanted))
+def _same_name(made: list[Call], wanted: list[Call]) -> Verdict:
+    ours, theirs = ([call.name for call in calls[:1]] for calls in (made, wanted))
     if ours == theirs:
         return Verdict(1.0, f"The response calls {_listed(ours)}, as the reference does.")
     return Verdict(0.0, f"The response calls {_listed(ours)}, but the reference calls {_listed(theirs)}.")
 
 
 def name_match(response: Any, reference: Any) -> Verdict:
-    wanted = _reference(_first_call, reference, _CALL_FORMAT)
-    return _same_name(_first_call(response), wanted)
-
-
-def _with_arguments(value: Any) -> Call | None:
-    """The first call, with a mapping of comparable values for its arguments."""
-    if (call := _first_call(value)) is None:
-        return None
-    if not isinstance(call.arguments, dict | None):
-        raise Malformed("has arguments that are not an object")
-    return Call(call.name, {key: comparable(item) for key, item in (call.arguments or {}).items()})
+    wanted = _wanted(reference)
+    return _same_name(_made(response), wanted)
 
 
 def _arguments_match(response: Any, reference: Any, with_values: bool) -> Verdict:
-    wanted = _reference(_with_arguments, reference, _CALL_FORMAT)
-    called = _with_arguments(response)
-    by_name = _same_name(called, wanted)
-    if not (called and wanted and by_name.value and wanted.arguments):
+    wanted = _wanted(reference)
+    with _reading("reference"):
+        expected = wanted[0].arguments if wanted and not wanted[0].name_only else {}
+        if not isinstance(expected, dict):
+            raise UnreadableCalls("has arguments that are not an object")
+    made = _made(response)
+    by_name = _same_name(made, wanted)
+    if not (by_name.value and wanted) or wanted[0].name_only:
+        return by_name
+    with _reading("response"):
+        given = made[0].arguments
+    if not isinstance(given, dict):
+        return Verdict(0.0, "The response has arguments that are not an object.")
+    if not expected:
         return by_name
     missed = [
         key
-        for key, value in wanted.arguments.items()
-        if key not in called.arguments or (with_values and called.arguments[key] != value)
+        for key, value in expected.items()
+        if key not in given or (with_values and comparable(given[key]) != comparable(value))
     ]
-    total = len(wanted.arguments)
+    total = len(expected)
     found = f"The call has {total - len(missed)} of the reference's {counted(total, 'argument')}."
     fault = f" {'Missing or different' if with_values else 'Missing'}: {_listed(missed)}." if missed else ""
     return Verdict((total - len(missed)) / total, found + fault)
@@ -88,16 +118,25 @@ def value_match(response: Any, reference: Any) -> Verdict:
     return _arguments_match(response, reference, with_values=True)
 
 
-def _steps(value: Any) -> list[Step]:
-    return [Step(call.name, comparable(decoded(call.arguments))) for call in calls_in(value)]
+def _step(call: Call, with_input: bool) -> Step:
+    return Step(call.name, comparable(call.arguments) if with_input else _ANY_INPUT)
 
 
 class _Trajectories:
     def __init__(self, response: Any, reference: Any) -> None:
-        self.wanted = _reference(_steps, reference, _TRAJECTORY_FORMAT)
-        self.taken = _steps(response)
+        with _reading("reference"):
+            self.wanted = [_step(call, not call.name_only) for call in _wanted(reference)]
+        with_input = {step.name for step in self.wanted if step.input is not _ANY_INPUT}
+        with _reading("response"):
+            self.taken = [_step(call, call.name in with_input) for call in _made(response)]
         self.missing = Counter(self.wanted) - Counter(self.taken)
         self.extra = Counter(self.taken) - Counter(self.wanted)
+        # Names take what is left, so that none uses up a call that a step with an input needs.
+        for step in list(self.extra.elements()):
+            if self.missing[name := Step(step.name, _ANY_INPUT)]:
+                self.missing[name] -= 1
+                self.extra[step] -= 1
+        self.missing, self.extra = +self.missing, +self.extra
         self.shared = len(self.wanted) - self.missing.total()
 
     def verdict(self, score: float, order_matters: bool = False) -> Verdict:
@@ -112,12 +151,12 @@ class _Trajectories:
 
     def in_order(self) -> bool:
         remaining = iter(self.taken)
-        return all(step in remaining for step in self.wanted)
+        return all(any(map(step.is_met_by, remaining)) for step in self.wanted)
 
 
 def exact_match(response: Any, reference: Any) -> Verdict:
     both = _Trajectories(response, reference)
-    return both.verdict(both.taken == both.wanted, order_matters=True)
+    return both.verdict(not both.extra and both.in_order(), order_matters=True)
 
 
 def in_order_match(response: Any, reference: Any) -> Verdict:
@@ -145,7 +184,7 @@ def single_tool_use(native: Native) -> Callable[[Any, Any], Verdict]:
         raise MetricError(f"{native.metric} needs spec.native.toolName.")
 
     def measure(response: Any, _: Any) -> Verdict:
-        used = tool in {call.name for call in calls_in(response)}
+        used = tool in {call.name for call in _made(response)}
         return Verdict(float(used), f"The response {'calls' if used else 'never calls'} {tool}.")
 
     return measure
