@@ -50,6 +50,7 @@ UNKNOWN = [
     {"role": "assistant", "content": [{"act": {"do": "refund"}}]},
     {"role": "assistant", "content": "Done.", "actions": [{"do": "refund"}]},
     {"role": "assistant", "content": "Done.", "metadata": {"plan": [CALL]}},
+    {"text": "Done.", "metadata": {"tool_calls": [{"function": {"name": "refund"}}]}},
     {"tool_calls": [{"name": "find"}], "later": [CALL]},
     {"choices": [{"delta": {"tool_calls": [{"function": {"name": "refund"}}]}}]},
     {"type": "teleport_call", "id": "1"},

@@ -9,6 +9,7 @@ from mizan_action.metrics.tool_calls.call import Call, UnreadableCalls, quoted
 from mizan_action.metrics.tool_calls.shapes import Item, folded
 
 _ASKED_OR_RETURNED = re.compile(r"input|request|prompt|instructions|usercontent|functions|.*(tool|function)res.*")
+_CALL_KEYS = ("functioncall", "tooluse", "toolcall", *shapes.CALL_LIST_KEYS)
 _SUGGESTS_CALLS = re.compile(r".*(calls?|called|tools?used?s?|usedtools|invocations?)|actions?|function|trajectory")
 
 
@@ -24,17 +25,19 @@ def refuse_strays(item: Item, passed: Collection[str], found: Collection[Call]) 
             raise UnreadableCalls(f"has what looks like a tool call under the unknown key {quoted(key)}")
 
 
-def _called(value: Any) -> Iterator[str]:
+def _called(value: Any, marked: bool = False) -> Iterator[str]:
+    """A `marked` value lies under a key that holds only calls, so a name is enough to make it one."""
     if isinstance(value, dict):
         item = Item(value)
         if item.defines_a_tool or (item.has("description") and item.has("parameters")):
             return
         # Tools that are only on offer have the types function and custom too.
         is_typed = shapes.CALL_TYPES.fullmatch(item.type) and item.type not in ("function", "custom")
-        if item.name and (is_typed or item.has("toolname", *shapes.ARGUMENT_KEYS)):
+        if item.name and (marked or is_typed or item.has("toolname", *shapes.ARGUMENT_KEYS)):
             yield item.name
             return
-        value = list(value.values())
-    if isinstance(value, list):
+        for key, each in item.items():
+            yield from _called(each, key in _CALL_KEYS or (marked and key == "function"))
+    elif isinstance(value, list):
         for each in value:
-            yield from _called(each)
+            yield from _called(each, marked)
