@@ -20,6 +20,8 @@ def main() -> None:
             # Nothing is left to tidy, and a KeyboardInterrupt from here on would be printed.
             signal.signal(signal.SIGINT, signal.SIG_DFL)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            if sys.platform != "win32" and callable(signal.getsignal(signal.SIGHUP)):
+                signal.signal(signal.SIGHUP, signal.SIG_DFL)
             gc.freeze()
     except BaseException:
         if not signals.heard_interrupt():
@@ -59,6 +61,8 @@ def _run() -> None:
     sys.unraisablehook = _interrupt_again
     # Being told to stop is handled like Ctrl-C, so that targets are ended and temporary checkouts removed.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # nohup ignores it.
+        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
     # Imports and tallies make many objects that live to the end, and looking for garbage among them is wasted time.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mizan_action.errors import UsageError
 from mizan_action.findings import Finding, has_errors
@@ -11,6 +11,7 @@ from mizan_action.pipeline.options import RunOptions
 from mizan_action.sources.git import GitError
 from mizan_action.sources.repository import Repository, load_repository
 from mizan_action.sources.revisions import checked_out, fetch_commit, merge_base
+from mizan_action.sources.submodules import add_submodules
 from mizan_action.terminal_text import one_line
 from mizan_action.validation.changes import version_findings
 from mizan_action.validation.validate import in_order, validate
@@ -36,7 +37,7 @@ class Validated:
 
 def check(options: RunOptions) -> Validated:
     """For a caller that only validates, to whom a base that cannot be fetched is a `UsageError`."""
-    with validated(options) as checked:
+    with validated(replace(options, validate_only=True)) as checked:
         if checked.baseline and checked.baseline.base.failure:
             raise UsageError(checked.baseline.base.failure)
         return checked
@@ -60,13 +61,13 @@ def validated(options: RunOptions) -> Iterator[Validated]:
 
 def _open_baseline(options: RunOptions, head: Repository, cleanup: ExitStack) -> Baseline:
     root = options.root.resolve()
-    # A command may reach for files outside the folder of the manifests.
-    whole = any(each.value.spec.target and each.value.spec.target.command for each in head.sets.values())
     try:
         commit = fetch_commit(root, options.base)
         if not options.exact_base:
             commit = merge_base(root, commit, options.revision or "HEAD")
-        repository = load_repository(cleanup.enter_context(checked_out(root, commit, whole=whole)))
+        repository = _load_base(options, commit, _has_commands(head), cleanup)
+        if _has_commands(repository) and not _has_commands(head):
+            repository = _load_base(options, commit, True, cleanup)
     except GitError as error:
         return Baseline(Base(ref=options.base, failure=f"The base {options.base} cannot be fetched. {error}"))
     baseline = Baseline(Base(ref=options.base, commit=commit), repository)
@@ -75,3 +76,21 @@ def _open_baseline(options: RunOptions, head: Repository, cleanup: ExitStack) ->
         where = f"{first.file}:{first.line}: {one_line(first.message, 200)}"
         baseline.notices.append(f"The base is not valid ({where}), so what fails to load there is not compared.")
     return baseline
+
+
+def _has_commands(repository: Repository) -> bool:
+    """A command may reach for files outside the folder of the manifests, so it needs the whole repository."""
+    return any(each.value.spec.target and each.value.spec.target.command for each in repository.sets.values())
+
+
+def _load_base(options: RunOptions, commit: str, whole: bool, cleanup: ExitStack) -> Repository:
+    """Raises `GitError`."""
+    root = options.root.resolve()
+    earlier = cleanup.enter_context(checked_out(root, commit, whole=whole))
+    # An untrusted head is read without its submodules, and validation runs nothing.
+    absent = [] if options.revision or options.validate_only else add_submodules(root, commit, earlier, whole=whole)
+    repository = load_repository(earlier)
+    if absent and has_errors(validate(repository)):
+        # Its sets would pass as not valid at the base, when they only lack the submodule's files.
+        raise GitError(absent[0].absence)
+    return repository

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import weakref
 from contextlib import suppress
 from pathlib import Path
 
 from mizan_action.errors import UsageError
 from mizan_action.gate.record import RunRecord
 from mizan_action.gate.run_folder import RECORD_FILE, written_whole
+from mizan_action.pipeline.folder_lock import lock_folder
 from mizan_action.pipeline.judging import Ledger, Progress
 from mizan_action.reports.formats import FORMATS, write_reports
 from mizan_action.reports.html import PAGE
@@ -20,8 +22,12 @@ log = logging.getLogger("mizan")
 
 
 def start_run_folder(folder: Path | None) -> Ledger:
+    """Waits for any other run that is writing the folder, and keeps the next one out until the finish."""
+    lock = lock_folder(folder)
     clear_files(folder, [RECORD_FILE, *(report.file for report in FORMATS.values())])
-    return Ledger(Journal(folder))
+    ledger = Ledger(Journal(folder))
+    weakref.finalize(ledger, lock.close)  # For a run that fails in a program that goes on.
+    return ledger
 
 
 def clear_files(folder: Path | None, names: list[str]) -> None:
@@ -48,10 +54,11 @@ def compiling_meanwhile(progress: Progress) -> Progress:
 def finish_run_folder(record: RunRecord, folder: Path | None, root: Path) -> None:
     if folder is None:
         return
-    try:
-        with written_whole(folder / RECORD_FILE) as stream:
-            stream.write(record.model_dump_json(indent=2).encode() + b"\n")
-    except OSError as error:
-        log.warning("Cannot write %s (%s). The verdict stands.", folder / RECORD_FILE, error.strerror)
-    else:
-        write_reports(record, folder, root)
+    with lock_folder(folder):
+        try:
+            with written_whole(folder / RECORD_FILE) as stream:
+                stream.write(record.model_dump_json(indent=2).encode() + b"\n")
+        except OSError as error:
+            log.warning("Cannot write %s (%s). The verdict stands.", folder / RECORD_FILE, error.strerror)
+        else:
+            write_reports(record, folder, root)

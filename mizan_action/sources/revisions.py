@@ -1,11 +1,13 @@
 """A repository at another commit. Only objects are ever added: the checkout, index and stash are not touched."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mizan_action.sources.git import GitError, git
+from mizan_action.guardian import temporary_folder
+from mizan_action.sources.git import GitError, git, git_bytes
+
+FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 
 
 def head_commit(root: Path) -> str | None:
@@ -54,21 +56,47 @@ def merge_base(root: Path, base: str, head: str) -> str:
 def checked_out(root: Path, commit: str, *, whole: bool = False, trusted: bool = True) -> Iterator[Path]:
     """`root` as it was at `commit`, in a temporary folder; with `whole`, amid the rest of the git repository."""
     top, _, prefix = git(root, "rev-parse", "--show-toplevel", "--show-prefix").partition("\n")
-    with tempfile.TemporaryDirectory(prefix="mizan-", ignore_cleanup_errors=True) as scratch:
-        tree = Path(scratch).resolve() / "tree"
-        # An untrusted commit's .lfsconfig could point git-lfs, and its credentials, at any server.
-        env = {"GIT_INDEX_FILE": f"{scratch}/index", **({} if trusted else {"GIT_LFS_SKIP_SMUDGE": "1"})}
-        tree.mkdir()
-        private = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", f"--work-tree={tree}")
+    with temporary_folder() as scratch:
+        tree = scratch / "tree"
         if whole or not prefix:
-            git(Path(top), *private, "read-tree", commit, env=env)
+            write_tree(Path(top), commit, tree, trusted=trusted)
         elif git(Path(top), "ls-tree", "-d", commit, "--", prefix.rstrip("/")):
-            git(Path(top), *private, "read-tree", f"--prefix={prefix}", f"{commit}:{prefix}", env=env)
-        git(Path(top), *private, "checkout-index", "--all", env=env)
+            write_tree(Path(top), f"{commit}:{prefix}", tree, prefix=prefix, trusted=trusted)
         if not (tree / prefix).resolve().is_relative_to(tree):
             raise GitError(f"At that commit '{prefix}' leads out of the repository.")
         (tree / prefix).mkdir(parents=True, exist_ok=True)
         yield tree / prefix
+
+
+def write_tree(
+    top: Path, tree: str, folder: Path, *, prefix: str = "", git_dir: Path | None = None, trusted: bool = True
+) -> None:
+    """Write the files of a commit or a tree into `folder`, through an index of our own."""
+    folder.mkdir(parents=True, exist_ok=True)
+    private = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", f"--work-tree={folder}"]
+    private += [f"--git-dir={git_dir}"] if git_dir else []
+    with temporary_folder() as scratch:
+        # An untrusted commit's .lfsconfig could point git-lfs, and its credentials, at any server.
+        env = {"GIT_INDEX_FILE": f"{scratch}/index", **({} if trusted else {"GIT_LFS_SKIP_SMUDGE": "1"})}
+        under = [f"--prefix={prefix}"] if prefix else []
+        git(top, *private, "read-tree", "--no-recurse-submodules", *under, tree, env=env)
+        git(top, *private, "checkout-index", "--all", env=env)
+
+
+def make_repository(top: Path, commit: str, folder: Path) -> None:
+    """Make a checkout of `commit` a repository that borrows the objects of `top`, for programs that ask git."""
+    asked = ("--show-object-format", "--git-path", "objects", "--git-path", "shallow")
+    hashes, objects, shallow = git(top, "rev-parse", *asked).split("\n")
+    own = folder / ".git"
+    # In a git hook, these variables name the real repository.
+    env = {"GIT_DIR": str(own), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(own / "index")}
+    git(folder, "init", "--quiet", "--template=", f"--object-format={hashes}", env=env)
+    (own / "objects/info/alternates").write_bytes(bytes(top / objects) + b"\n")
+    if (top / shallow).exists():
+        (own / "shallow").write_bytes((top / shallow).read_bytes())
+    tags = git_bytes(top, "for-each-ref", "--format=create %(refname) %(objectname)", "refs/tags")
+    git_bytes(folder, "update-ref", "--no-deref", "--stdin", stdin=tags + f"update HEAD {commit}\n".encode(), env=env)
+    git(folder, "read-tree", "--no-recurse-submodules", commit, env=env)
 
 
 def _commit(root: Path, ref: str) -> str | None:
@@ -83,4 +111,4 @@ def _is_shallow(root: Path) -> bool:
 
 
 def _fetch(root: Path, *arguments: str) -> None:
-    git(root, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", *arguments)
+    git(root, *FETCH, *arguments)

@@ -163,7 +163,7 @@ def test_a_failing_target_is_an_error_and_never_an_answer(bot, openai, script, b
     assert [(line["cause"], said in line["error"]) for line in bot.judgements()] == [("target", True)] * 2
 
 
-def test_set_up_runs_once_in_each_checkout(bot, tmp_path):
+def test_set_up_runs_in_each_checkout_and_last_in_the_heads(bot, tmp_path):
     setup = (
         f"import os; open('prompts/tone.txt', 'w').write('fine'); print(os.getcwd(), file=open('{tmp_path}/log', 'a'))"
     )
@@ -172,7 +172,7 @@ def test_set_up_runs_once_in_each_checkout(bot, tmp_path):
     bot.write("README.md", "Words.")
     assert bot.run("--base", "main").code == 0
     folders = (tmp_path / "log").read_text().split()
-    assert (len(folders), len(set(folders)), str(bot.root) in folders) == (2, 2, True)
+    assert (len(folders) <= 3, len(set(folders)), folders[-1]) == (True, 2, str(bot.root))
 
 
 def test_a_base_target_that_cannot_run_is_not_compared_and_thresholds_still_apply(bot):

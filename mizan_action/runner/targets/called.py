@@ -1,17 +1,29 @@
-"""What commands and URLs share: the caching of their answers."""
+"""What commands and URLs share: the caching of their answers, and giving up on one that hangs."""
 
 import os
 from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from mizan_action.cases.case import Case
 from mizan_action.judges.protocol import BadReply, Reply
+from mizan_action.manifests.evalset import Target
+from mizan_action.metrics.binding import Defaults
 from mizan_action.runner.asker import Asker
 from mizan_action.runner.targets.base import Answerer, TargetError
+from mizan_action.runner.targets.patience import Patience
 
 
 class CalledAnswerer(Answerer):
     """A target that is not a model, so its calls are neither judge calls nor in the budget."""
+
+    def __init__(self, spec: Target, root: Path, defaults: Defaults) -> None:
+        super().__init__(spec, root, defaults)
+        self.cases: Callable[[], Iterable[Case]] = tuple
+        """All that it may be asked."""
+        self._patience = Patience(self.call, lambda: map(self.question, self.cases()), self.slots, spec.timeout)
 
     @abstractmethod
     def key_material(self, question: dict[str, Any]) -> Any:
@@ -20,20 +32,26 @@ class CalledAnswerer(Answerer):
     @abstractmethod
     async def call(self, question: dict[str, Any]) -> str: ...
 
+    def ready(self) -> AbstractAsyncContextManager[None]:
+        """Entered around each call. The time that it takes is not the answer's."""
+        return nullcontext()
+
     async def answer(self, case: Case, asker: Asker) -> dict[str, Any]:
-        question = self.question(case)
+        return await self.answer_to(self.question(case), asker)
+
+    async def answer_to(self, question: dict[str, Any], asker: Asker) -> dict[str, Any]:
         material = self.key_material(question)
         if material is None:
             return (await self._produce(question, asker, os.urandom(32)))[1]
-        key = asker.key(["target", material])
+        key = asker.key(material)
         if reply := await asker.shared.get(key):
             return self.outputs(reply.text)
         return (await asker.shared.fetch(key, self._produce(question, asker, key)))[1]
 
     async def _produce(self, question: dict[str, Any], asker: Asker, key: bytes) -> tuple[Reply, dict[str, Any]]:
         asker.before_target_call(key)
-        async with self.slots:
-            text = await self.call(question)
+        async with self.ready():
+            text = await self._patience.call(question)
         try:
             return Reply(text), self.outputs(text)
         except BadReply as error:

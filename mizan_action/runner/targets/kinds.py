@@ -1,31 +1,19 @@
 """Choosing the answerer for a target block."""
 
-from pathlib import Path
-
 from mizan_action.judges.backends import Judges
-from mizan_action.manifests.evalset import EvalSet
-from mizan_action.manifests.loader import Loaded
-from mizan_action.metrics.binding import Defaults
+from mizan_action.runner.plan import SetPlan
 from mizan_action.runner.targets.base import Answerer
-from mizan_action.runner.targets.command import CommandAnswerer
 from mizan_action.runner.targets.remote import HttpAnswerer, ModelAnswerer
-from mizan_action.sources.revisions import checkout_top
 
 
-def answerer_for(
-    evalset: Loaded[EvalSet],
-    root: Path,
-    defaults: Defaults,
-    judges: Judges,
-    http_variable: str = "",
-    top: Path | None = None,
-) -> Answerer | None:
-    """None if the set stores its answers. A base has its own `http_variable`, and a `top` that git does not mark."""
-    target = evalset.value.spec.target
+def remote_answerer(plan: SetPlan, judges: Judges, http_variable: str = "") -> Answerer | None:
+    """None if the set stores its answers, or has them from a command. A base has its own `http_variable`."""
+    target = plan.evalset.value.spec.target
     if target is None:
         return None
     if variable := http_variable or target.http:
-        return HttpAnswerer(target, root, defaults, variable, judges.settings.variable(variable))
+        return HttpAnswerer(target, plan.root, plan.defaults, variable, judges.settings.variable(variable))
     if target.model:
-        return ModelAnswerer(target, root, defaults, judges.get(target.model), evalset.at("spec", "target", "prompt"))
-    return CommandAnswerer(target, root, defaults, judges.settings, top or checkout_top(root) or root)
+        place = plan.evalset.at("spec", "target", "prompt")
+        return ModelAnswerer(target, plan.root, plan.defaults, judges.get(target.model), place)
+    return None

@@ -1,32 +1,56 @@
-"""A digest of the files that decide a target's answers, equal for equal content in any checkout."""
+"""The files that decide a target's answers, with digests that are equal for equal content in any checkout."""
 
 import hashlib
 import os
+import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mizan_action.gate.run_folder import JOURNAL_FILE
 from mizan_action.manifests.evalset import Target
-from mizan_action.sources.git import git
+from mizan_action.runner.targets.checkout.builds import is_build
+from mizan_action.runner.targets.checkout.head import Checkout
 from mizan_action.sources.revisions import checkout_top
+from mizan_action.sources.work_tree import is_ignored, listed_files
 
 _LEFTOVER_FOLDERS = frozenset({".git", ".venv", "__pycache__", "node_modules"})
 
 
-def watched_digest(target: Target, root: Path, top: Path) -> str:
-    """`root` holds the manifests, and `top` the whole git repository."""
+def watched_files(target: Target, root: Path, checkout: Checkout) -> dict[str, str]:
+    """Each file's digest, by its path from the top of the checkout. `root` holds the manifests."""
+    top = checkout.top
     if target.watch is None:
         paths = _repository_paths(root, top)
     else:
         paths = [path for pattern in target.watch for path in root.glob(pattern)]
-    # A script that the command names decides the answer, whatever `watch` says.
-    named = (root / word for word in (*target.command, *target.setup))
-    paths += [path for path in named if os.path.isfile(path) and path.resolve().is_relative_to(top)]  # noqa: PTH113
-    digest = hashlib.sha256()
-    for name, path in sorted({os.path.relpath(path, top): path for path in _files(paths, top)}.items()):
+    # A script that the command names decides the answer, whatever `watch` says, unless the set-up builds it.
+    for path in (root / checkout.relocated(word) for word in (*target.command, *target.setup)):
+        if os.path.isfile(path) and (real := path.resolve()).is_relative_to(top):  # noqa: PTH113
+            is_made = target.setup and is_build(real, top, named=True) and is_ignored(top, real)
+            paths += [] if is_made else [path if path.is_relative_to(top) else real]
+    named = {os.path.relpath(path, top): path for path in _files(paths, top)}
+    return {name: _digest(named[name]) for name in sorted(named)}
+
+
+def without_leftovers(paths: list[Path], root: Path, top: Path) -> list[Path]:
+    """Less what installs, our own runs and Google's sign-in leave in a checkout."""
+    run_folders = {path.parent for path in paths if path.name == JOURNAL_FILE} - {root, *root.parents}
+    return [
+        path
+        for path in paths
+        if _LEFTOVER_FOLDERS.isdisjoint(path.parts[len(top.parts) :])
+        and run_folders.isdisjoint(path.parents)
+        and not path.match("gha-creds-*.json")
+    ]
+
+
+def _digest(path: Path) -> str:
+    try:
         with path.open("rb") as stream:
-            digest.update(os.fsencode(name) + b"\0" + hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()
+            is_executable = os.fstat(stream.fileno()).st_mode & stat.S_IXUSR
+            return hashlib.file_digest(stream, "sha256").hexdigest() + (" executable" if is_executable else "")
+    except OSError:
+        return "unreadable"
 
 
 def _repository_paths(root: Path, top: Path) -> list[Path]:
@@ -34,12 +58,10 @@ def _repository_paths(root: Path, top: Path) -> list[Path]:
     if checkout_top(top) != top:
         paths = list(_files([top], top))
     else:
-        listed = git(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        paths = [top / name for name in listed.split("\0") if name]
+        paths = [top / name for name in listed_files(top)]
         if not any(path.is_relative_to(root) for path in paths):
             paths += _files([root], top)
-    run_folders = {path.parent for path in paths if path.name == JOURNAL_FILE} - {root, *root.parents}
-    return [path for path in paths if run_folders.isdisjoint(path.parents) and not path.match("gha-creds-*.json")]
+    return without_leftovers(paths, root, top)
 
 
 def _files(paths: Iterable[Path], top: Path, entered: tuple[Path, ...] = ()) -> Iterator[Path]:

@@ -1,0 +1,105 @@
+"""Ending processes and removing folders after this process is gone, which SIGKILL gives it no time to do.
+
+This file is also the guardian's program, so it imports only the standard library.
+"""
+
+import atexit
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+MARK_VARIABLE = "STARTED_BY_MIZAN"
+"""Its value is inherited even by a process that has left its group, as a daemon does."""
+_TRIES = 10
+
+Kind = Literal["group", "mark", "folder"]
+
+
+def guard(kind: Kind, name: str | int) -> None:
+    _tell(True, kind, name)
+
+
+def release(kind: Kind, name: str | int) -> None:
+    _tell(False, kind, name)
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="mizan-", ignore_cleanup_errors=True) as name:
+        guard("folder", name)
+        yield Path(name).resolve()
+    release("folder", name)
+
+
+def end_group(leader: int) -> None:
+    with suppress(OSError):
+        os.kill(leader, signal.SIGTERM) if sys.platform == "win32" else os.killpg(leader, signal.SIGKILL)
+
+
+def end_marked(mark: str) -> None:
+    """Only Linux shows which processes have the mark. One may fork while it is being ended, so look again."""
+    for _ in range(_TRIES):
+        if not (marked := list(_marked(f"{MARK_VARIABLE}={mark}\0".encode()))):
+            return
+        for process in marked:
+            with suppress(OSError):
+                os.kill(process, signal.SIGKILL)
+        time.sleep(0.01)
+
+
+def _marked(variable: bytes) -> Iterator[int]:
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if variable in (folder / "environ").read_bytes():
+                yield int(folder.name)
+
+
+def _remove(folder: str) -> None:
+    """A process that is just ending may still write there."""
+    for _ in range(_TRIES):
+        shutil.rmtree(folder, ignore_errors=True)
+        if not Path(folder).exists():
+            return
+        time.sleep(0.2)
+
+
+def _tell(*message: object) -> None:
+    with suppress(OSError):  # Without a guardian, a run still tidies up after everything but SIGKILL.
+        os.write(_pipe(), json.dumps(message).encode() + b"\n")
+
+
+@cache
+def _pipe() -> int:
+    """The guardian reads it until it closes, which it does however this process ends."""
+    program, quiet = [sys.executable, "-I", "-S", __file__], subprocess.DEVNULL
+    guardian = subprocess.Popen(program, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
+    assert guardian.stdin
+    atexit.register(guardian.communicate)
+    return guardian.stdin.fileno()
+
+
+def _keep_watch() -> None:
+    guarded: dict[str, set[str]] = {"group": set(), "mark": set(), "folder": set()}
+    for line in sys.stdin:
+        wanted, kind, name = json.loads(line)
+        (guarded[kind].add if wanted else guarded[kind].discard)(str(name))
+    for leader in guarded["group"]:
+        end_group(int(leader))
+    for mark in guarded["mark"]:
+        end_marked(mark)
+    for folder in guarded["folder"]:
+        _remove(folder)
+
+
+if __name__ == "__main__":
+    _keep_watch()
