@@ -1,12 +1,15 @@
 """One case, whichever format it came in."""
 
-import re
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mizan_action.cases.values import as_json, as_typed, cell_value, sendable
+from mizan_action.cases.columns import Columns as Columns
+from mizan_action.cases.columns import is_reserved
+from mizan_action.cases.values import as_json, as_typed, cell_value, with_type
 from mizan_action.findings import Finding, Place, Unreadable
 from mizan_action.terminal_text import one_line
 
@@ -14,7 +17,6 @@ Report = Callable[[Finding], None]
 Row = tuple[int, Any]
 """A line number, and what the file holds for the case that starts there."""
 
-RESERVED_COLUMNS = ("id", "tags", "mustPass", "expected", "metric")
 NESTED_KEYS = ("fields", "files", "gcs")
 ROW_NOTES = ("tier", "category", "source")
 """What the original's nested rows say about themselves. A field of the same name comes first."""
@@ -31,7 +33,7 @@ class Case:
     named: bool = True
     """False if the id was made from the case's position."""
     values: dict[str, Any] = field(default_factory=dict)
-    """By column: text exactly as typed, or a list or mapping."""
+    """By column, or by the path in `spec.inputs` that found it: text exactly as typed, or a list or mapping."""
     media_columns: frozenset[str] = frozenset()
     """The columns that the nested form lists under `files` or `gcs`."""
     tags: tuple[str, ...] = ()
@@ -40,37 +42,10 @@ class Case:
     """By metric id; a plain `expected` is under the empty string."""
     metric: str = ""
     """If set, only this member judges the case."""
-
-
-class Columns:
-    """Gives a column its known spelling, whatever the letter case and spacing that was typed."""
-
-    def __init__(self, known: Iterable[str]) -> None:
-        self._exact = {*RESERVED_COLUMNS, *known}
-        self._by_folded = {_fold(name): name for name in sorted(self._exact)}
-        self._seen: dict[str, str] = {}
-
-    def name(self, typed: str) -> str:
-        if typed not in self._seen:
-            self._seen[typed] = self._spelling(sendable(typed).strip())
-        return self._seen[typed]
-
-    def is_known(self, typed: str) -> bool:
-        name = self._spelling(typed.strip())
-        return name in self._exact or is_reserved(name)
-
-    def _spelling(self, typed: str) -> str:
-        if typed.lower().startswith("expected."):
-            return "".join(typed.lower().split())
-        return typed if typed in self._exact else self._by_folded.get(_fold(typed), typed)
-
-
-def _fold(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
-
-
-def is_reserved(name: str) -> bool:
-    return name in RESERVED_COLUMNS or name.startswith("expected.")
+    columns: Columns = field(default_factory=Columns, compare=False, repr=False)
+    """Shared by the cases of a set."""
+    added: tuple[str, ...] = ()
+    """The values that `spec.inputs` made, which are no columns of the row."""
 
 
 def build_case(row: Any, columns: Columns, place: Place, folder: Path) -> Case:
@@ -78,17 +53,20 @@ def build_case(row: Any, columns: Columns, place: Place, folder: Path) -> Case:
     if not isinstance(row, dict):
         fix = 'Write each case as a mapping of columns to values, such as {"response": "Hello"}.'
         raise Unreadable(place.error("case-format", "This case is not a mapping.", fix))
-    case = Case(f"line-{place.line}", place, folder, named=False)
+    case = Case(f"line-{place.line}", place, folder, named=False, columns=columns)
     reserved: dict[str, Any] = {}
+    fields = row["fields"] if isinstance(row.get("fields"), dict) else ()
     for typed, value in as_typed(row).items():
         name = columns.name(typed)
         if name in NESTED_KEYS and isinstance(value, dict):
             for key, item in as_typed(value).items():
                 _put(case.values, columns.name(key), item, place)
             case.media_columns |= frozenset(map(columns.name, value) if name != "fields" else ())
-        elif not (typed in ROW_NOTES and isinstance(row.get("fields"), dict) and typed in row["fields"]):
-            _put(reserved if is_reserved(name) else case.values, name, value, place)
-    for name, value in reserved.items():
+        elif not (typed in ROW_NOTES and typed in fields):
+            keeps_meaning = is_reserved(name) and (name not in columns.inputs or name in fields)
+            _put(reserved if keeps_meaning else case.values, name, value, place)
+    mapped = _apply_inputs(case, reserved) if columns.inputs else []
+    for name, value in [*reserved.items(), *mapped]:
         _set_reserved(case, name, value)
     return case
 
@@ -99,10 +77,50 @@ def _put(values: dict[str, Any], name: str, value: Any, place: Place) -> None:
     values[name] = cell_value(value, name, place)
 
 
+def _apply_inputs(case: Case, reserved: dict[str, Any]) -> list[tuple[str, Any]]:
+    """Adds what the paths find. Gives the values that are mapped to reserved names, the one that counts last."""
+    columns, values = case.columns, case.values
+    if paths := [key for key in columns.paths if key not in values]:
+        _follow_paths(case, paths, reserved)
+    keys = [key for key in columns.inputs if key in values]
+    columns.found.update(keys)
+    grouping = [key for key in keys if columns.inputs[key] == columns.group_by and key not in columns.meanings]
+    if grouping and columns.group_by not in values:
+        case.added += (columns.group_by,)
+        values[columns.group_by] = values[grouping[0]]
+    mapped = [(columns.meanings[key], values[key]) for key in keys if key in columns.meanings]
+    if "id" in reserved and "id" in columns.meanings.values():
+        values["id"] = reserved["id"]  # The row's own id is then a column like any other.
+    for key in filter(columns.is_only_label, keys):
+        del values[key]
+    return [pair for pair in mapped if pair[0] == "tags"] + [pair for pair in mapped[::-1] if pair[0] != "tags"]
+
+
+def _follow_paths(case: Case, keys: list[str], reserved: dict[str, Any]) -> None:
+    row = {name: with_type(value) for name, value in (reserved | case.values).items()}
+    for key in keys:
+        for root, *deeper in filter(None, case.columns.reads(key)):
+            name = str(root)
+            if deeper and isinstance(row.get(name), str) and row[name].lstrip().startswith(("[", "{")):
+                with suppress(ValueError, RecursionError):  # A table holds a list or a mapping as JSON.
+                    row[name] = json.loads(row[name])
+            if name in reserved and name != "tags" and isinstance(row[name], dict | list):
+                case.values[name] = reserved.pop(name)
+        try:
+            found = case.columns.paths[key].find({"fields": row, **row} if "fields" in key else row)
+        except ValueError as error:
+            message = f"The path '{one_line(key, 200)}' cannot be followed in this case: {error}."
+            raise Unreadable(case.place.error("case-format", message, "Correct the case or the path.")) from None
+        if found is not None:
+            case.values[key] = cell_value(found, key, case.place)
+            case.added += (key,)
+
+
 def _set_reserved(case: Case, name: str, value: Any) -> None:
     if name == "tags":
         tags = value if isinstance(value, list) else as_json(value).split(",")
-        case.tags = tuple(dict.fromkeys(filter(None, (as_json(tag).strip() for tag in tags if tag is not None))))
+        named = filter(None, (as_json(tag).strip() for tag in tags if tag is not None))
+        case.tags = tuple(dict.fromkeys([*case.tags, *named]))
         return
     text = as_json(value).strip()
     if not text:

@@ -9,11 +9,13 @@ from itertools import accumulate
 from operator import countOf
 from typing import Any, TextIO
 
-from mizan_action.cases.case import Columns, Report, Row
+from mizan_action.cases.case import Report, Row
+from mizan_action.cases.columns import Columns
 from mizan_action.cases.lines import CASE_CHARACTERS, bounded_lines, too_long
 from mizan_action.cases.values import TypedNumber, sendable
 from mizan_action.findings import Finding, Place, Unreadable
 from mizan_action.manifests.yaml_faults import too_deep
+from mizan_action.terminal_text import one_line
 
 _CHUNK = 1 << 16
 _DEPTH_STEPS = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
@@ -59,7 +61,10 @@ def json_rows(stream: TextIO, file: str, columns: Columns, report: Report) -> It
     window = _Window(stream, file)
     if not (first := window.peek()):
         return
-    fix = "Write [{...}, {...}], with no comment or code fence around it. JSON Lines must be named .jsonl."
+    if first == "{":
+        yield from _rows_by_line(stream, file, columns, report)
+        return
+    fix = "Write [{...}, {...}], with no comment or code fence around it."
     window.expect("[", f"The file is not a list of cases: it starts with '{first}'.", fix)
     while window.peek() != "]":
         yield window.line, window.value()
@@ -69,8 +74,30 @@ def json_rows(stream: TextIO, file: str, columns: Columns, report: Report) -> It
     window.expect("", "Not valid JSON: there is more after the list.", "Put every case in the one list.")
 
 
+def _rows_by_line(stream: TextIO, file: str, columns: Columns, report: Report) -> Iterator[Row]:
+    """JSON Lines in a .json file, as pandas and Hugging Face write them. One object around the cases is not that."""
+    stream.seek(0)
+    window = _Window(stream, file)
+    window.peek()
+    line, first = window.line, window.value()
+    lists = [key for key, value in first.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if window.line > line or (lists and not window.peek() and not any(map(columns.is_known, first))):
+        fix = (
+            f"Keep only the list under '{one_line(sendable(lists[0]), 80)}'."
+            if lists
+            else "Write [{...}, {...}], or an object a line."
+        )
+        raise Unreadable(Place(file, line).error("case-format", "The file is not a list of cases, but an object.", fix))
+    stream.seek(0)
+    yield from jsonl_rows(stream, file, columns, report)
+
+
 def count_json_rows(stream: TextIO, file: str, columns: Columns) -> int:
     """Counts the list's mappings by their brackets alone, once the strings are taken out."""
+    by_line = _Window(stream, file).peek() == "{"
+    stream.seek(0)
+    if by_line:
+        return count_jsonl_rows(stream, file, columns)
     rows, depth, in_string = 0, 0, False
     for chunk in iter(partial(stream.read, _CHUNK), ""):
         while chunk[-1] in "\\{ \t\n" and len(chunk) < 2 * _CHUNK and (more := stream.read(1)):

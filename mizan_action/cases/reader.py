@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from mizan_action import limits
-from mizan_action.cases.case import Case, Columns, Report, Row, build_case
+from mizan_action.cases.case import Case, Report, Row, build_case
+from mizan_action.cases.columns import Columns, UsedColumns
+from mizan_action.cases.file_values import FileValues, file_text, named_file
 from mizan_action.cases.formats import FORMATS
-from mizan_action.cases.values import as_json, as_typed, cell_value, sendable
+from mizan_action.cases.values import as_typed, cell_value, sendable
 from mizan_action.findings import Place, Unreadable, refuse
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
@@ -18,11 +20,16 @@ from mizan_action.manifests.placeholders import placeholders
 from mizan_action.manifests.text_files import glob_inside, open_text, resolve_inside
 
 
-def read_cases(evalset: Loaded[EvalSet], root: Path, known: Iterable[str], report: Report = refuse) -> Iterator[Case]:
+def read_cases(
+    evalset: Loaded[EvalSet], root: Path, known: UsedColumns | list[str], report: Report = refuse
+) -> Iterator[Case]:
     """Stream the set's cases. `known` are the columns that it uses. Faults go to `report`; reading goes on."""
+    spec, prompted = evalset.value.spec, []
+    used = known if isinstance(known, UsedColumns) else UsedColumns(frozenset(known))
     with suppress(Unreadable):  # A target's prompt is validated apart from the cases.
-        known = [*target_placeholders(evalset, root), *known]
-    columns = Columns(known)
+        prompted = target_placeholders(evalset, root)
+    columns = Columns([*prompted, *used.names], spec.inputs, used.placeholders, spec.regression.group_by)
+    file_values = FileValues(root, used.media) if spec.file_values else None
     sources = case_sources(evalset, root, report)
     files = {source: sendable(source.relative_to(root).as_posix()) for source in sources if isinstance(source, Path)}
     several_files = len(files) + (len(files) < len(sources)) > 1
@@ -37,6 +44,8 @@ def read_cases(evalset: Loaded[EvalSet], root: Path, known: Iterable[str], repor
             return
         if several_files and not case.named:
             case.id = f"{case.place.file}:{case.id}"
+        if file_values:
+            file_values.fill_in(case)
         yield case
 
 
@@ -142,12 +151,9 @@ def read_defaults(
     for name, value in as_typed(evalset.data["spec"].get("defaults") or {}).items():
         place = evalset.at("spec", "defaults", name)
         try:
-            if isinstance(value, dict) and value.keys() == {"file"}:
-                value = as_json(as_typed(value)["file"])
-                path = resolve_inside(root, evalset.path.parent, value, place)
-                if name not in media_columns:
-                    with open_text(path, path.relative_to(root).as_posix()) as stream:
-                        value = stream.read(limits.FIELD_BYTES + 1)
+            if (file := named_file(value)) is not None:
+                path = resolve_inside(root, evalset.path.parent, file, place)
+                value = file if name in media_columns else file_text(path, root)
             defaults[name] = cell_value(value, name, place)
         except Unreadable as unreadable:
             report(unreadable.finding)

@@ -8,8 +8,10 @@ from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
 from mizan_action import limits
-from mizan_action.cases.case import Columns, Report, Row
+from mizan_action.cases.case import Report, Row
+from mizan_action.cases.columns import Columns
 from mizan_action.cases.lines import bounded_lines
+from mizan_action.cases.values import EMPTY_CELL
 from mizan_action.findings import Finding, Place, Unreadable
 
 _HEAD_LINES = 30
@@ -42,7 +44,7 @@ def table_rows(stream: TextIO, file: str, columns: Columns, report: Report) -> I
             message = f"The row has only {len(cells)} of the header's {len(names)} cells."
             fix = "Add the empty cells, or put a cell that holds a line break in double quotes."
             report(Place(file, line).warning("short-row", message, fix))
-        row = dict(zip(names, cells, strict=False))
+        row = {name: cell or EMPTY_CELL for name, cell in zip(names, cells, strict=False)}
         row.pop("", None)
         yield line, row
 

@@ -1,13 +1,14 @@
 """The values of a case: kept as typed, safe to store and send, and shown to a judge as text."""
 
 import json
+import math
 import re
 from typing import Any, Self
 
 from mizan_action import limits
 from mizan_action.findings import Place, Unreadable
 from mizan_action.manifests.yaml_faults import too_deep
-from mizan_action.manifests.yaml_values import YamlList, YamlMap
+from mizan_action.manifests.yaml_values import NotANumber, YamlList, YamlMap
 
 _JSON_FRACTION = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _UNSENDABLE = re.compile("[\0\ud800-\udfff]")
@@ -24,6 +25,34 @@ class TypedNumber(float):
         return number
 
 
+class Scalar(str):
+    """A number or a boolean, as the text that was typed."""
+
+    __slots__ = ()
+
+
+class _Empty(str):
+    __slots__ = ()
+
+
+# Both equal "", and are told from it by identity.
+NULL = _Empty()
+"""null or NaN: a value that is not there."""
+EMPTY_CELL = _Empty()
+"""In a table, where an empty text and a missing one look the same."""
+
+
+def with_type(value: Any) -> Any:
+    """A number, a boolean or null as such. One that JSON cannot spell as it was typed, such as 007, stays text."""
+    if not isinstance(value, Scalar):
+        return None if value is NULL else value
+    if value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    if not (_JSON_FRACTION.fullmatch(value) and math.isfinite(float(value))):
+        return value
+    return int(value) if value.lstrip("-").isdigit() else TypedNumber(value)
+
+
 def cell_value(value: Any, column: str, place: Place) -> Any:
     """A scalar as the text that was typed; a list or mapping as plain values."""
     if type(value) is str:
@@ -31,8 +60,10 @@ def cell_value(value: Any, column: str, place: Place) -> Any:
     elif isinstance(value, list | dict):
         value = _structured(value, place, 1)
         text = as_json(value)
+    elif value is None or isinstance(value, NotANumber) or (isinstance(value, float) and math.isnan(value)):
+        return NULL
     else:
-        return "" if value is None else as_json(value)
+        return value if isinstance(value, str) else Scalar(as_json(value))
     if len(text) * 4 > limits.FIELD_BYTES and len(text.encode()) > limits.FIELD_BYTES:
         message = f"'{column}' holds more than 4 MiB, the most for one text field."
         raise Unreadable(place.error("limit", message, "Shorten it, or split the case."))
@@ -46,7 +77,7 @@ def sendable(text: str) -> str:
 
 def as_typed(row: dict[str, Any]) -> dict[str, Any]:
     """A YAML mapping with its numbers and booleans as they were typed."""
-    return {**row, **row.typed} if isinstance(row, YamlMap) else row
+    return row | {key: Scalar(text) for key, text in row.typed.items()} if isinstance(row, YamlMap) else row
 
 
 def _structured(value: Any, place: Place, depth: int) -> Any:

@@ -1,12 +1,15 @@
 """The table of back ends, and the choice of a judge."""
 
+import logging
 from importlib import import_module
 from typing import Literal, NamedTuple
 
 from mizan_action.errors import UsageError
 from mizan_action.judges.protocol import Judge
-from mizan_action.manifests.model_names import Backend, parse_judge_name
+from mizan_action.manifests.model_names import Backend, misrouted, parse_judge_name, prefix_hint
 from mizan_action.settings import Settings
+
+log = logging.getLogger("mizan")
 
 BUILT_IN_GOOGLE_JUDGE = "gemini-3.5-flash"
 
@@ -57,6 +60,8 @@ class Judges:
                 backend, model = parse_judge_name(name)
             except ValueError as error:
                 raise UsageError(str(error)) from None
+            if backend == "vertex" and (fix := prefix_hint(name)):
+                log.warning("%s %s", misrouted(name), fix, extra={"once": True})
             module, _, class_name = BACKENDS[backend].partition(":")
             factory = getattr(import_module(f"mizan_action.judges.{module}"), class_name)
             self._by_name[name] = factory(name, model, self.settings)

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
@@ -13,6 +14,7 @@ from mizan_action import limits
 from mizan_action.errors import UsageError
 from mizan_action.judges.protocol import BadReply, JudgeError, Transient, Unusable
 from mizan_action.settings import Settings
+from mizan_action.terminal_text import one_line
 
 if TYPE_CHECKING:
     import aiohttp
@@ -24,8 +26,28 @@ _LONGEST_WAIT = 600
 
 class Answer(NamedTuple):
     status: int
-    text: str
+    content: bytes
+    charset: str
+    headers: Mapping[str, str]
     retry_after: float | None
+
+    def exact_text(self) -> str:
+        """Raises `BadReply` if the body is not text in its charset."""
+        try:
+            return self.content.decode(self.charset).removeprefix("\ufeff")
+        except (LookupError, ValueError):
+            raise BadReply(
+                f"The reply is not text in the charset '{one_line(self.charset, 40)}'. "
+                "Have the server send UTF-8, or name the right charset in Content-Type."
+            ) from None
+
+    @property
+    def text(self) -> str:
+        """For a message or a verdict, in which a wrong character does no harm."""
+        try:
+            return self.exact_text()
+        except BadReply:
+            return self.content.decode(errors="replace")
 
 
 def judge_timeout(settings: Settings) -> float:
@@ -33,6 +55,17 @@ def judge_timeout(settings: Settings) -> float:
     if not re.fullmatch(r"[0-9]*\.?[0-9]+s?", text) or not float(text.rstrip("s")):
         raise UsageError(f"MIZAN_JUDGE_TIMEOUT is '{text}'. Give a number of seconds, such as 120.")
     return float(text.rstrip("s"))
+
+
+def url_fault(url: str, variable: str) -> str:
+    """Why the URL cannot be called, or nothing. It may hold a secret, and is not shown."""
+    if not url.lower().startswith(("http:", "https:")):
+        return f"{variable} must start with http:// or https://."
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.hostname and parts.port != 0 and url.encode():
+            return ""
+    return f"{variable} is not a URL: its host or port is malformed. Write it as in http://localhost:8000/v1."
 
 
 def public_url(url: str) -> str:
@@ -75,9 +108,9 @@ class JsonPoster:
 
         import aiohttp
 
+        if fault := url_fault(self._url, self._variable):
+            raise Unusable(fault)
         parts = urlsplit(self._url)
-        if parts.scheme not in ("http", "https"):
-            raise Unusable(f"{self._variable} must start with http:// or https://.")
         # Looked up once: aiohttp's own trust_env does it for every call, in a thread.
         proxy = None if urllib.request.proxy_bypass(parts.netloc) else urllib.request.getproxies().get(parts.scheme)
         return aiohttp.ClientSession(
@@ -100,7 +133,9 @@ class JsonPoster:
                     if len(content) > limits.REPLY_BYTES:
                         raise BadReply(f"The reply is longer than {limits.REPLY_BYTES // limits.MIB} MiB.")
                 retry_after = None if response.status == 200 else retry_after_in(response.headers)
-                return Answer(response.status, content.decode(errors="replace"), retry_after)
+                return Answer(
+                    response.status, bytes(content), response.charset or "utf-8", response.headers, retry_after
+                )
         except TimeoutError:
             raise Transient(f"No answer from {self._shown_as} within {self._timeout:g} s.") from None
         except (aiohttp.ClientSSLError, ValueError) as error:

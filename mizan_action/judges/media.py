@@ -1,10 +1,12 @@
 """Images, audio and video that a request refers to. Their bytes are read only while being sent."""
 
 import hashlib
+import io
 import mimetypes
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
 from mizan_action.errors import MizanError
 
@@ -28,6 +30,19 @@ class Media:
     shown_as: str
     """A path from the repository's root, or the URI."""
     path: Path | None = None
+    data: bytes | None = field(default=None, repr=False)
+    """The bytes of a file that came inside a value, and so has no path."""
+
+    @property
+    def is_remote(self) -> bool:
+        return self.path is None and self.data is None
+
+    def open(self) -> BinaryIO:
+        return self.path.open("rb") if self.path else io.BytesIO(self.data or b"")
+
+    def read(self) -> bytes:
+        with self.open() as stream:
+            return stream.read()
 
     @property
     def kind(self) -> str:
@@ -36,7 +51,7 @@ class Media:
     @property
     def size(self) -> int:
         """In bytes; zero for a gs:// object, which is never sent inline."""
-        return self.path.stat().st_size if self.path else 0
+        return self.path.stat().st_size if self.path else len(self.data or b"")
 
     @property
     def extension(self) -> str:
@@ -68,6 +83,13 @@ def local_media(name: str, path: Path, shown_as: str) -> Media:
         return Media(name, mime_type_of(path), _digest(path, stat.st_size, stat.st_mtime_ns), shown_as, path)
     except OSError as error:
         raise MediaError(f"Cannot read '{shown_as}': {error.strerror}.") from None
+
+
+def inline_media(name: str, data: bytes, declared_type: str) -> Media:
+    import filetype
+
+    mime_type = _checked((filetype.guess_mime(data) or declared_type) if data else None, name)
+    return Media(name, mime_type, hashlib.sha256(data).hexdigest(), name, data=data)
 
 
 def remote_media(name: str, uri: str) -> Media:

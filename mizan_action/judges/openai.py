@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mizan_action import limits
-from mizan_action.judges.http import Answer, JsonPoster, judge_timeout, public_url, status_error
+from mizan_action.judges.http import Answer, JsonPoster, judge_timeout, public_url, status_error, url_fault
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import BadReply, Chat, Judge, JudgeError, Reply, Request, Transient, Unusable
 from mizan_action.redaction import redacted, url_secrets
@@ -37,8 +37,9 @@ class OpenAIJudge(Judge):
         self._is_default_host = base_url == DEFAULT_BASE_URL
         address, mark, query = base_url.partition("?")
         url = f"{address.rstrip('/')}/chat/completions{mark}{query}"
-        self._endpoint = public_url(url)
-        self._secrets = [self._key, *url_secrets(url)]
+        malformed = url_fault(url, "OPENAI_BASE_URL")  # The first call says so.
+        self._endpoint = "" if malformed else public_url(url)
+        self._secrets = [] if malformed else [self._key, *url_secrets(url)]
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         self._poster = JsonPoster(url, headers, judge_timeout(settings), "OPENAI_BASE_URL", shown_as=self._endpoint)
         self._refused_formats: dict[str, int] = {}
@@ -90,6 +91,7 @@ def _messages(chat: Chat) -> list[dict[str, Any]]:
     for shot in chat.shots:
         messages.append({"role": "user", "content": chat.user_text(shot.prompt)})
         messages.append({"role": "assistant", "content": json.dumps(shot.reply, ensure_ascii=False)})
+    messages += [{"role": turn.role, "content": turn.text} for turn in chat.earlier]
     text = chat.user_text(chat.prompt)
     if not chat.media:
         return [*messages, {"role": "user", "content": text}]
@@ -100,12 +102,12 @@ def _messages(chat: Chat) -> list[dict[str, Any]]:
 
 
 def _media_part(media: Media) -> dict[str, Any]:
-    if media.path is None or (media.kind != "image" and media.mime_type not in _AUDIO_FORMATS):
+    if media.is_remote or (media.kind != "image" and media.mime_type not in _AUDIO_FORMATS):
         raise JudgeError(
             f"An openai: judge takes local images, WAV and MP3, not '{media.shown_as}' ({media.mime_type}). "
             "Use a Gemini judge."
         )
-    data = base64.b64encode(media.path.read_bytes()).decode()
+    data = base64.b64encode(media.read()).decode()
     if media.kind == "image":
         return {"type": "image_url", "image_url": {"url": f"data:{media.mime_type};base64,{data}"}}
     return {"type": "input_audio", "input_audio": {"data": data, "format": _AUDIO_FORMATS[media.mime_type]}}

@@ -38,5 +38,6 @@ def cost_of(price: Price, input_tokens: float, output_tokens: float) -> float:
 def estimated_tokens(request: Chat) -> tuple[int, int]:
     """Input and output, roughly."""
     examples = sum(len(request.user_text(shot.prompt)) + len(json.dumps(shot.reply)) for shot in request.shots)
-    characters = len(request.system) + len(request.user_text(request.prompt)) + examples
+    earlier = sum(len(turn.text) for turn in request.earlier)
+    characters = len(request.system) + len(request.user_text(request.prompt)) + examples + earlier
     return characters // _CHARACTERS_PER_TOKEN + len(request.media) * _TOKENS_PER_MEDIA_FILE, _TOKENS_PER_REPLY

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from mizan_action.cases.chats import Turn
 from mizan_action.judges.media import Media
 
 
@@ -41,6 +42,8 @@ class Chat:
     """Sample 0 is the judge's most likely answer; later ones are drawn at its usual temperature."""
     bare_schema: Mapping[str, Any] | None = None
     """For a judge that writes under a grammar: `schema` with no explanation, no freedom to spare, the verdict last."""
+    earlier: tuple[Turn, ...] = ()
+    """The turns of a chat between `system` and `prompt`."""
 
     def user_text(self, prompt: str) -> str:
         return f"{prompt.rstrip()}\n\n{self.reply_format}" if self.reply_format else prompt
@@ -48,7 +51,7 @@ class Chat:
     def content(self) -> list[Any]:
         """Everything here that can change the answer."""
         media = [item.content() for item in self.media]
-        return [self.user_text(self.prompt), self.system, self.schema, self.shots, media, self.sample]
+        return [self.user_text(self.prompt), self.system, self.schema, self.shots, media, self.sample, *self.earlier]
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,9 @@ _UNDECODED = re.compile("[\ud800-\udfff]")
 _VERTEX_NAME = re.compile(
     rf"(?:(?:projects/{_ID}/locations/{_ID}/)?(?:publishers/{_ID}/)?models/|publishers/(?:{_ID}/)+)?{_ID}"
 )
+_OPENAI_MODEL = re.compile(r"((chat)?gpt-?\d|o\d(-|$))[\w.-]*", re.IGNORECASE)
+# Vertex AI serves some of these too, under ids that end in -maas or that name their publisher.
+_OTHER_MODEL = re.compile(r"claude|llama|mi[sx]tral|qwen|deepseek|grok|phi-?\d|kimi|glm-", re.IGNORECASE)
 
 
 class JudgeName(NamedTuple):
@@ -26,9 +29,22 @@ def parse_judge_name(name: str) -> JudgeName:
     if colon or ".." in name or not _VERTEX_NAME.fullmatch(name):
         raise ValueError(
             f"'{name}' is not a judge's name. Use a Vertex model such as gemini-3.5-flash, "
-            "or gemini:<id>, openai:<id>, local or local:<hub id or folder>."
+            f"or gemini:<id>, openai:<id>, local or local:<hub id or folder>. {prefix_hint(name)}".strip()
         )
     return JudgeName("vertex", name)
+
+
+def prefix_hint(name: str) -> str:
+    """What to write for a model that is not Google's, but lacks the prefix that keeps it from Vertex AI."""
+    if _OPENAI_MODEL.fullmatch(model := re.sub(r"(?i)^open_?ai[/:]", "", name)):
+        return f"Write 'openai:{model}'."
+    if _OTHER_MODEL.match(name) and not name.endswith("-maas"):
+        return f"Write 'openai:{name}', and set OPENAI_BASE_URL to a server that has it."
+    return ""
+
+
+def misrouted(name: str) -> str:
+    return f"'{name}' does not look like a model of Google's, but a bare id is asked of Vertex AI."
 
 
 def bare_model(name: str) -> str:

@@ -11,6 +11,11 @@ def placeholders(*texts: str) -> list[str]:
     return list(dict.fromkeys(name for text in texts for name in PLACEHOLDER.findall(text)))
 
 
+def fill_known(text: str, values: Mapping[str, str]) -> str:
+    """As `fill`, but a placeholder that has no value stays as it was typed."""
+    return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text)
+
+
 def fill(text: str, values: Mapping[str, str]) -> str:
     """Fill in one pass, so that a value is never read as a template."""
     return PLACEHOLDER.sub(lambda match: values[match[1]], text)

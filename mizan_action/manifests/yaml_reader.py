@@ -15,7 +15,7 @@ import yaml
 from mizan_action import limits
 from mizan_action.findings import Finding, Place, Unreadable
 from mizan_action.manifests.yaml_faults import syntax_faults, too_deep
-from mizan_action.manifests.yaml_values import YamlList, YamlMap
+from mizan_action.manifests.yaml_values import NotANumber, YamlList, YamlMap
 
 FLOAT_PATTERN = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 _PLAIN_SCALARS: dict[str, tuple[str, Callable[[str], Any]]] = {
@@ -23,10 +23,11 @@ _PLAIN_SCALARS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "bool": (r"true|True|TRUE|false|False|FALSE", lambda text: text[0] in "tT"),
     "int": (r"[-+]?[0-9]{1,4300}", int),  # The most digits that Python converts.
     "float": (FLOAT_PATTERN, lambda text: number if math.isfinite(number := float(text)) else text),
+    "nan": (r"\.nan|\.NaN|\.NAN", NotANumber),
 }
 _PLAIN_SCALAR = re.compile("|".join(f"(?P<{name}>{row[0]})" for name, row in _PLAIN_SCALARS.items()))
 _CORE_TAG = "tag:yaml.org,2002:"
-_TYPED_TAGS = {_CORE_TAG + name for name in _PLAIN_SCALARS}
+_TYPED_TAGS = {_CORE_TAG + name for name in _PLAIN_SCALARS if name != "nan"}
 _TAGS = {None, "!", *_TYPED_TAGS, *(_CORE_TAG + name for name in ("str", "map", "seq", "timestamp"))}
 # A long text weighs as several nodes, or aliases of one text could expand without bound.
 _CHARACTERS_PER_NODE = 256

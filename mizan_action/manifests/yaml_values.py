@@ -15,6 +15,10 @@ class _Typed:
         """The line on which the text starts, for each value written as a `|` block."""
 
 
+class NotANumber(str):
+    """An unquoted .nan. It is text to a manifest, which takes no such number, and an empty value to a case."""
+
+
 class YamlMap(_Typed, dict[str, Any]):
     pass
 

@@ -3,17 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from mizan_action.cases.values import EMPTY_CELL
 from mizan_action.errors import MizanError
 from mizan_action.judges.protocol import Request
 from mizan_action.manifests.base import Scale
+from mizan_action.manifests.native import role_inputs
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.verdict_types import UNIT_SCALE, Value, VerdictType
 
 Fields = Mapping[str, Any]
 """By placeholder: text, a list or mapping, or `Media`."""
 _PASS_SLACK = 1e-6
+_ANSWER_NAMES = ("response", "prediction", "completion", "output", "reply", "answer")
 
 
 class MetricError(MizanError):
@@ -79,6 +83,16 @@ class Metric(ABC):
     def fields(self) -> Sequence[str]:
         """The names that need a value."""
 
+    @cached_property
+    def tested(self) -> frozenset[str]:
+        """The fields without which there is nothing to judge, whether or not the template requires them."""
+        if self.spec.kind == "pairwise":
+            return frozenset({self.spec.candidate_field_name, self.spec.baseline_field_name})
+        if self.spec.native:
+            return frozenset(name for role, name in role_inputs(self.spec.native).items() if role == "response")
+        named = [name for name in _ANSWER_NAMES if name in self.fields]
+        return frozenset(named[:1] or (self.fields if len(self.fields) == 1 else ()))
+
     @property
     @abstractmethod
     def verdict_type(self) -> VerdictType: ...
@@ -114,6 +128,10 @@ class ComputedMetric(Metric):
 
     judged = False
 
+    @cached_property
+    def tested(self) -> frozenset[str]:
+        return frozenset(self.fields)
+
     @abstractmethod
     def compute(self, fields: Fields) -> Verdict: ...
 
@@ -124,4 +142,11 @@ class ComputedMetric(Metric):
         return self.compute(fields)
 
     def conclude(self, verdicts: Sequence[Verdict], fields: Fields) -> Verdict:
-        return self.compute(fields)
+        verdict = self.compute(fields)
+        empty = [name for name, value in fields.items() if value is EMPTY_CELL]
+        if empty and (scale := self.scale) and verdict.value != (scale.max if scale.better == "low" else scale.min):
+            raise MetricError(
+                f"The cell for {{{{{empty[0]}}}}} is empty, and a value that may be missing cannot pass. "
+                'Fill it in: [] says that no tool was called, and "" in JSON or YAML that the answer was empty.'
+            )
+        return verdict

@@ -7,6 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from mizan_action.cases.case import Case
+from mizan_action.cases.columns import UsedColumns
+from mizan_action.cases.file_values import UnreadFile
+from mizan_action.cases.values import NULL
+from mizan_action.findings import Unreadable
 from mizan_action.judges.media import Media, local_media, remote_media
 from mizan_action.manifests.base import Scale
 from mizan_action.manifests.evalset import EvalSetSpec, Member
@@ -48,17 +52,23 @@ class BoundMember:
 
     def fields(self, case: Case, defaults: Defaults, root: Path, case_root: Path | None = None) -> dict[str, Any]:
         """What the judge is shown of a case. Raises `MizanError`. A base's case has a root of its own."""
-        fields = {}
+        fields, absent = {}, []
         for name, columns in self.columns.items():
             column, value, folder = _lookup(columns, case, defaults)
-            if value is None and name in self.required_inputs:
-                raise MetricError(f"The case has no value for {{{{{name}}}}}.")
+            if isinstance(value, UnreadFile):
+                raise Unreadable(value.finding)
+            if value is None or value is NULL:
+                absent.append(name)
+                if name in self.metric.tested or (value is None and name in self.required_inputs):
+                    raise _no_value(name, case)
             if value and (name in self.media_inputs or column in case.media_columns):
                 inside = case_root if case_root and folder is case.folder else root
                 value = _media(name, str(value).strip(), folder, inside, case)
             elif not value and name in self.media_inputs and name in self.required_inputs:
                 raise MetricError(f"The case names no file for {{{{{name}}}}}.")
             fields[name] = "" if value is None else value
+        if absent and len(absent) == len(self.metric.fields):
+            raise _no_value(absent[0], case)
         return fields
 
     def label_text(self, case: Case) -> str:
@@ -81,8 +91,15 @@ def _lookup(columns: Sequence[str], case: Case, defaults: Defaults) -> tuple[str
         for column in columns:
             if values.get(column, "") != "":
                 return column, values[column], folder
-    present = any(column in case.values or column in defaults.values for column in columns)
-    return "", "" if present else None, case.folder
+    empty = [values[column] for values in (case.values, defaults.values) for column in columns if column in values]
+    return "", empty[0] if empty else None, case.folder
+
+
+def _no_value(name: str, case: Case) -> MetricError:
+    return MetricError(
+        f"{case.place.file}:{case.place.line}: The case has no value for {{{{{name}}}}}: it is absent, null or NaN. "
+        "Fill it in, or have the target give it."
+    )
 
 
 def _media(name: str, reference: str, folder: Path, root: Path, case: Case) -> Media:
@@ -104,7 +121,12 @@ def bind_member(
     wanted = metric.fields
     if strays := [name for name in member.bind.values() if name not in wanted]:
         raise MetricError(f"'bind' aims at {{{{{strays[0]}}}}}, but {template.id} uses only: {', '.join(wanted)}.")
-    aliases = {column: name for column, name in evalset.inputs.items() if name in wanted} | member.bind
+    aliases = {column: name for column, name in evalset.inputs.items() if name in wanted}
+    # A stored answer must not be judged in place of the target's.
+    outputs = evalset.target.outputs if evalset.target else []
+    answered = set(outputs) - aliases.keys()
+    aliases = {column: name for column, name in aliases.items() if name not in answered or column in outputs}
+    aliases |= member.bind
     columns = {
         name: [column for column, target in aliases.items() if target == name] + ([] if name in aliases else [name])
         for name in wanted
@@ -112,10 +134,10 @@ def bind_member(
     return BoundMember(member, metric, columns)
 
 
-def known_columns(evalset: EvalSetSpec, members: Sequence[BoundMember]) -> set[str]:
-    """The columns that the set can use, which is how a table's header is recognised."""
+def known_columns(evalset: EvalSetSpec, members: Sequence[BoundMember]) -> UsedColumns:
     bound = {column for member in members for columns in member.columns.values() for column in columns}
-    return bound | set(evalset.inputs) | set(evalset.defaults)
+    placeholders = frozenset(name for member in members for name in member.columns)
+    return UsedColumns(frozenset({*bound, *evalset.defaults}), placeholders, frozenset(media_columns(members)))
 
 
 def media_columns(members: Sequence[BoundMember]) -> set[str]:

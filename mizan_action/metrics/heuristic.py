@@ -1,12 +1,14 @@
 """Kind heuristic: five checks on a text."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 
 from mizan_action.cases.values import as_json
 from mizan_action.judges.media import Media
-from mizan_action.manifests.template import Heuristic, HeuristicType, MetricTemplate
+from mizan_action.manifests.placeholders import fill_known, placeholders
+from mizan_action.manifests.template import Heuristic, HeuristicType, MetricTemplate, TemplateSpec
 from mizan_action.metrics.base import ComputedMetric, Fields, MetricError, Options, Verdict
-from mizan_action.metrics.json_schemas import compile_pattern, compile_schema
+from mizan_action.metrics.json_schemas import compile_pattern, compile_schema, literal_pattern
 from mizan_action.metrics.replies import strict_json
 from mizan_action.metrics.verdict_types import Boolean
 
@@ -14,7 +16,7 @@ Check = Callable[[str], tuple[bool, str]]
 
 
 def _folded(rule: Heuristic) -> Callable[[str], str]:
-    return str.lower if rule.case_insensitive else str
+    return lambda text: unicodedata.normalize("NFC", text.lower() if rule.case_insensitive else text)
 
 
 def _value(rule: Heuristic) -> str:
@@ -72,6 +74,14 @@ CHECKS: dict[HeuristicType, Callable[[Heuristic], Check]] = {
 }
 
 
+def value_placeholders(spec: TemplateSpec) -> list[str]:
+    """The names in braces in a heuristic's value, but for its target, which would only be compared with itself."""
+    rule = spec.heuristic
+    if rule is None or spec.kind != "heuristic" or rule.type not in ("contains", "equals", "regex"):
+        return []
+    return [name for name in placeholders(rule.value) if name != rule.target]
+
+
 class HeuristicMetric(ComputedMetric):
     verdict_type = Boolean()
 
@@ -79,15 +89,28 @@ class HeuristicMetric(ComputedMetric):
         super().__init__(template, options)
         if self.spec.heuristic is None:
             raise MetricError(f"{template.id} has no spec.heuristic.")
-        self._target = self.spec.heuristic.target
-        self._check = CHECKS[self.spec.heuristic.type](self.spec.heuristic)
+        self._rule = self.spec.heuristic
+        declared = {item.name for item in self.spec.inputs}
+        self._filled = [name for name in value_placeholders(self.spec) if name in declared]
+        self._check = self._check_with(dict.fromkeys(self._filled, "x"))  # So that a bad pattern is found now.
 
     @property
     def fields(self) -> Sequence[str]:
-        return [self._target]
+        return [self._rule.target, *self._filled]
+
+    def _check_with(self, texts: dict[str, str]) -> Check:
+        if self._rule.type == "regex":
+            texts = {name: literal_pattern(text) for name, text in texts.items()}
+        return CHECKS[self._rule.type](self._rule.model_copy(update={"value": fill_known(self._rule.value, texts)}))
 
     def compute(self, fields: Fields) -> Verdict:
-        if isinstance(fields[self._target], Media):
-            raise MetricError(f"A heuristic checks text, but '{self._target}' is a media file.")
-        holds, reason = self._check(as_json(fields[self._target]))
+        if media := [name for name in self.fields if isinstance(fields[name], Media)]:
+            raise MetricError(f"A heuristic checks text, but '{media[0]}' is a media file.")
+        texts = {name: as_json(fields[name]) for name in self._filled}
+        if empty := [name for name, text in texts.items() if not text]:
+            raise MetricError(f"{{{{{empty[0]}}}}} is empty, so there is nothing to look for. Give it a value.")
+        if self._rule.type != "equals" and (lists := [name for name in texts if isinstance(fields[name], list)]):
+            raise MetricError(f"{{{{{lists[0]}}}}} is a list, but '{self._rule.type}' looks for one text. Give one.")
+        check = self._check_with(texts) if texts else self._check
+        holds, reason = check(as_json(fields[self._rule.target]))
         return Verdict(holds, f"{'matched' if holds else 'no match'}: {reason}")

@@ -73,6 +73,13 @@ def compile_pattern(pattern: str) -> Any:
         ) from None
 
 
+def literal_pattern(text: str) -> str:
+    """A pattern that matches just this text, as one group, so that a quantifier after it repeats it whole."""
+    import re2
+
+    return f"(?:{re2.escape(text)})"
+
+
 def _linear_pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[Exception]:
     from jsonschema import ValidationError
 

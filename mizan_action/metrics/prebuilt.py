@@ -13,6 +13,7 @@ from mizan_action.manifests.native import NATIVE_METRICS, role_inputs
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import Fields, Metric, MetricError, Options, Verdict
 from mizan_action.metrics.replies import number_in, option_in, read_object, text_in
+from mizan_action.metrics.structured import refuse_inline_media
 from mizan_action.metrics.verdict_types import PREFERENCE_SCORES, Number, Preference, VerdictType
 
 _INSTANCE_KEYS = {"response": "prediction", "baseline": "baseline_prediction"}
@@ -56,6 +57,7 @@ class Prebuilt(Metric):
             )
         if media := [name for name in self.fields if isinstance(fields[name], Media)]:
             raise MetricError(f"Prebuilt metrics read text only, and '{media[0]}' is a file.")
+        refuse_inline_media(fields)
         texts = {role: as_text(fields[name]) for role, name in self._roles.items()}
         given = {role: text for role, text in texts.items() if text or role not in self._known.optional}
         spec = {"use_reference": "reference" in given} if "reference" in self._known.optional else {}

@@ -8,16 +8,20 @@ from typing import Any
 
 from mizan_action import limits
 from mizan_action.judges.protocol import BadReply
+from mizan_action.judges.reasoning import without_reasoning
 from mizan_action.manifests.base import Scale
 
-_THINK_BLOCK = re.compile(r"\s*<(think|thinking)>.*?</\1>", re.DOTALL | re.IGNORECASE)
 _FENCED = re.compile(r"([^{`]*(?:`{1,2}[^{`]+)*)`{3,}[A-Za-z]*\s*(\{.*\})\s*`{3,}([^{]*)", re.DOTALL)
 
 
 def read_object(reply: str, judged_texts: Iterable[str] = ()) -> dict[str, Any]:
-    """The reply's object. It may follow a think block and may stand in a code fence."""
-    thought = _THINK_BLOCK.match(reply)
-    body = reply[thought.end() if thought else 0 :].strip()
+    """The reply's object. It may follow reasoning and may stand in a code fence."""
+    try:
+        body = without_reasoning(reply).strip()
+    except BadReply:
+        raise BadReply(
+            f"The judge's reply is not one JSON object (its reasoning never ends): {_excerpt(reply)}"
+        ) from None
     if not body:
         raise BadReply("The judge's reply is empty.")
     fenced = None if body.startswith("{") else _FENCED.fullmatch(body)

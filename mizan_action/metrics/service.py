@@ -14,7 +14,7 @@ from mizan_action.metrics.pointwise import Pointwise
 from mizan_action.metrics.replies import read_object
 from mizan_action.metrics.rubric import Rubric
 from mizan_action.metrics.service_prompt import ServicePrompt, has_braces
-from mizan_action.metrics.structured import StructuredMetric
+from mizan_action.metrics.structured import StructuredMetric, refuse_inline_media
 
 _MOST_SAMPLES = 32
 _PAIRWISE_SAMPLES = 4
@@ -32,6 +32,7 @@ class OnService(StructuredMetric):
         count = self.spec.autorater.sampling_count
         if count > _MOST_SAMPLES:
             raise MetricError(f"{self.template.id} has a samplingCount of {count}. Use 1 to {_MOST_SAMPLES}.")
+        refuse_inline_media(fields)
         system = self._plain_system(fields, flipped)
         if system is None:
             prompt.add_template(f"{self.spec.system_instruction.rstrip()}\n\n")

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from mizan_action.cases.values import as_json, as_text
+from mizan_action.judges.inline_media import with_media_apart
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import Chat, Labels, Request, Shot
 from mizan_action.manifests.placeholders import fill, placeholders
@@ -26,6 +27,26 @@ def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
         "required": list(properties),
         "additionalProperties": False,
     }
+
+
+def texts_and_media(fields: Fields) -> tuple[dict[str, str], tuple[Media, ...]]:
+    """What fills each placeholder of a prompt, and the files that go with it. Raises `MediaError`."""
+    texts, media = {}, []
+    for name, value in fields.items():
+        rest, files = (value.mention, [value]) if isinstance(value, Media) else with_media_apart(name, value)
+        texts[name] = as_text(rest)
+        media += files
+    return texts, tuple(media)
+
+
+def refuse_inline_media(fields: Fields) -> None:
+    """For the evaluation service, which takes one file or one text for a placeholder."""
+    for name, value in fields.items():
+        if not isinstance(value, Media) and (files := with_media_apart(name, value)[1]):
+            raise MetricError(
+                f"'{name}' holds {files[0].mime_type} data, which Vertex AI's evaluation service would read as text. "
+                "Save it as a file and name that in a media input, or use a template of kind score or boul."
+            )
 
 
 class StructuredMetric(Metric):
@@ -104,9 +125,7 @@ class StructuredMetric(Metric):
         return f"{prompt.rstrip()}\n\n{self._suffix}" if self._suffix else prompt
 
     def chats(self, fields: Fields, count: int) -> list[Chat]:
-        values = {name: fields[name] for name in self.fields}
-        texts = {name: value.mention if isinstance(value, Media) else as_text(value) for name, value in values.items()}
-        media = tuple(value for value in values.values() if isinstance(value, Media))
+        texts, media = texts_and_media({name: fields[name] for name in self.fields})
         prompt, system = self._prompt(texts), fill(self.spec.system_instruction, texts)
         return [self._chat(prompt, system, media=media, sample=n) for n in range(count)]
 

@@ -4,10 +4,23 @@ from collections.abc import Iterator
 from functools import cache
 
 from mizan_action.cases.case import Case
+from mizan_action.cases.columns import Columns
 from mizan_action.findings import Finding, did_you_mean
 from mizan_action.metrics.binding import BoundMember
 from mizan_action.terminal_text import one_line
 from mizan_action.validation.checked_set import CheckedSet
+
+
+def typed_label_column(columns: Columns) -> str:
+    """How the files spell `expected`, if they have it and it is not mapped. promptfoo's tables have `__expected`."""
+    spellings = (typed.strip() for typed, name in columns.spellings.items() if name == "expected")
+    return "" if "expected" in columns.inputs else next(spellings, "")
+
+
+def _label_fix(columns: Columns) -> str:
+    fix = "A label is the verdict that the judge should give. A model answer belongs in 'reference'"
+    typed = typed_label_column(columns)
+    return f"{fix}: if '{typed}' holds one, write 'inputs: {{{typed}: reference}}' under spec." if typed else f"{fix}."
 
 
 class LabelCheck:
@@ -27,7 +40,7 @@ class LabelCheck:
         takers = [name for name in self.ids if name not in case.labels] if "" in case.labels and not case.metric else []
         if ambiguous := len(takers) > 1:
             message = f"A plain 'expected' could be the label of any of {len(takers)} members."
-            fix = f"Name the member in the column, as in 'expected.{takers[0]}'."
+            fix = f"Name the member in the column, as in 'expected.{takers[0]}'. {_label_fix(case.columns)}"
             yield from self._once(case, case.place.error("ambiguous-label", message, fix))
         for index, member in self.checked.members.items():
             if member.applies_to(case):
@@ -45,11 +58,14 @@ class LabelCheck:
             verdicts.label(text)
         except ValueError as error:
             message = f"'{one_line(text, 60)}' is no verdict of {member.spec.metric}. A label here is {error}."
-            fix = "'expected' is the verdict that the judge should give. Put a model answer in a column 'reference'."
+            fix = _label_fix(case.columns)
             if verdicts.name == "choice":
                 fix = did_you_mean(text[:200], member.metric.spec.choices, "Write one of the template's choices.")
             yield case.place.error("bad-label", message, fix)
         else:
+            if "__expected" in case.columns.spellings and typed_label_column(case.columns) == "__expected":
+                message = "The column '__expected' is read as 'expected', a label, and not as promptfoo's check."
+                yield from self._once(case, case.place.warning("bad-label", message, _label_fix(case.columns)))
             if not applies:
                 message = f"Labels for {member.spec.metric} are ignored: they cannot apply to a target's new answers."
                 fix = "Keep labelled answers in a set that has no target."

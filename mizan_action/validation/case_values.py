@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from mizan_action import limits
-from mizan_action.cases.case import Case, is_reserved
+from mizan_action.cases.case import Case
+from mizan_action.cases.columns import is_reserved
+from mizan_action.cases.values import EMPTY_CELL
 from mizan_action.findings import Finding, Unreadable, did_you_mean
 from mizan_action.judges.media import Media, MediaError
 from mizan_action.metrics.base import MetricError
 from mizan_action.metrics.binding import BoundMember, Defaults
+from mizan_action.validation.case_labels import typed_label_column
 from mizan_action.validation.checked_set import CheckedSet
+from mizan_action.validation.columns import mapping_fix
 from mizan_action.validation.names import sentences
 from mizan_action.validation.tally import Tally
 
@@ -42,7 +46,14 @@ class ValueCheck:
                 index,
                 name,
                 replace(member, columns={name: columns}),
-                key=(name, *columns, name in member.required_inputs, _modality(member, name), _text_only(member)),
+                key=(
+                    name,
+                    *columns,
+                    name in member.required_inputs,
+                    name in member.metric.tested,
+                    _modality(member, name),
+                    _text_only(member),
+                ),
                 supplied=any(column in defaults.values for column in columns),
             )
             for index, member in checked.members.items()
@@ -64,9 +75,10 @@ class ValueCheck:
         try:
             value = need.member.fields(case, self.defaults, self.root)[need.name]
         except MetricError:
-            value = ""
+            value = None
         except Unreadable as unreadable:
-            self.tally.add(unreadable.finding)
+            if unreadable.finding.rule != "file-value":  # Which is reported for every column, read or not.
+                self.tally.add(unreadable.finding)
             return
         except MediaError as error:
             self.tally.add(case.place.error("media-type", *sentences(error, "Check the file.")))
@@ -74,10 +86,17 @@ class ValueCheck:
         if isinstance(value, Media):
             for finding in _media_faults(value, need, case):
                 self.tally.add(finding)
-        elif value == "" and need.name in need.member.required_inputs:
+        elif value in ("", None) and need.name in need.member.required_inputs:
             message = f"The case has no value for the required input {{{{{need.name}}}}}."
             fix = "Fill it in, give a default, or drop 'required' in the template if it may be empty."
             need.gaps.add(case.place.error("missing-value", message, fix))
+        elif value is None:
+            message = f"The case has no value for {{{{{need.name}}}}}, so {need.member.spec.metric} cannot score it."
+            need.gaps.add(case.place.warning("missing-value", message, "Fill it in, or remove the case."))
+        elif value is EMPTY_CELL and need.name in need.member.metric.tested:
+            message = f"The cell for {{{{{need.name}}}}} is empty, which may mean an empty text or a missing one."
+            fix = 'Fill it in or remove the row. To test an empty text, write "" in a JSON or YAML case.'
+            need.gaps.add(case.place.warning("missing-value", message, fix))
 
     def conclude(self) -> Iterator[Finding]:
         for need in self.needs:
@@ -108,9 +127,14 @@ class ValueCheck:
         declared = [item.name for item in need.member.metric.spec.inputs]
         if need.name not in declared and (hint := did_you_mean(need.name, declared)):
             return f"{hint} Correct the placeholder in the template."
-        if not columns or is_reserved(columns[0]):
+        if not columns or (is_reserved(columns[0]) and columns[0] not in self.checked.spec.inputs):
             reason = "is a reserved column" if columns else "is mapped to another placeholder"
             return f"'{need.name}' {reason}: map another column to it in spec.inputs."
+        if columns[0] in self.checked.spec.inputs:
+            return mapping_fix(self.checked, columns[0])
+        typed = typed_label_column(self.checked.survey.columns)
+        if typed and (need.name == "reference" or typed.startswith("__")):
+            return f"If the column '{typed}' holds it, write 'inputs: {{{typed}: {need.name}}}' under spec."
         spare = self._spare_columns()
         if hint := did_you_mean(columns[0], spare):
             return f"{hint} Rename that column to '{columns[0]}', or map it in spec.inputs."

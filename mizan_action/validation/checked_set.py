@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from mizan_action.cases.census import Census
+from mizan_action.cases.columns import Columns
 from mizan_action.findings import Place
 from mizan_action.manifests.evalset import EvalSet, EvalSetSpec
 from mizan_action.manifests.loader import Loaded
@@ -24,6 +25,9 @@ class Survey:
     must_pass: Place | None = None
     """The first case that must pass."""
     names_metrics: bool = False
+    ids: set[str] = field(default_factory=set)
+    columns: Columns = field(default_factory=Columns)
+    """How the columns were spelt, and which mappings found one."""
 
 
 @dataclass

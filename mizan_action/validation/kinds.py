@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from mizan_action.findings import Finding, Place, did_you_mean
 from mizan_action.manifests.template import Kind, TemplateSpec
 from mizan_action.metrics.base import MetricError
+from mizan_action.metrics.heuristic import value_placeholders
 from mizan_action.metrics.kinds import metric_for
 from mizan_action.validation.names import sentences
 from mizan_action.validation.prompts import Template
@@ -101,6 +102,8 @@ def heuristic(template: Template) -> Iterator[Finding]:
         place = template.at("spec", "heuristic", "target")
         yield from undeclared_input(template, spec.heuristic.target, place, "The heuristic's target")
         yield from non_text_input(template, spec.heuristic.target, place)
+        for name in value_placeholders(spec):
+            yield from non_text_input(template, name, template.at("spec", "heuristic", "value"))
         key = "schema" if spec.heuristic.type == "json-schema-valid" else "value"
         yield from _unusable(template, "heuristic", "heuristic", f"Correct spec.heuristic.{key}.", key)
 

@@ -104,12 +104,3 @@ def scoreless_members(checked: CheckedSet) -> Iterator[Finding]:
             message = f"{member.spec.metric} gives an object, so it has no score to count or hold to a threshold."
             fix = "Add 'select' with the name of a number or boolean in its responseSchema."
             yield checked.at("members", index).error("no-score", message, fix)
-
-
-def unused_mappings(checked: CheckedSet) -> Iterator[Finding]:
-    wanted = {name for member in checked.members.values() for name in member.columns}
-    for column, name in checked.spec.inputs.items():
-        if checked.all_bound and name not in wanted and name != column:
-            message = f"spec.inputs maps '{column}' to {{{{{name}}}}}, which no member has."
-            fix = did_you_mean(name, wanted, "Write 'column: placeholder', or remove it.")
-            yield checked.at("inputs", column).warning("no-effect", message, fix)

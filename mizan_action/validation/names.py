@@ -7,13 +7,10 @@ from typing import Any
 from mizan_action.findings import Finding, Place
 from mizan_action.manifests.lenient import is_portable_id
 from mizan_action.manifests.loader import Loaded
-from mizan_action.manifests.model_names import is_retired, parse_judge_name
+from mizan_action.manifests.model_names import is_retired, misrouted, parse_judge_name, prefix_hint
 from mizan_action.manifests.pack import NAMESPACE_PATTERN, Pack
 from mizan_action.manifests.project import Project
 from mizan_action.manifests.versions import is_strict_version
-
-# Vertex AI serves OpenAI's open models, gpt-oss, and none of its others.
-_OPENAI_MODEL = re.compile(r"(gpt-\d|o\d(-|$))[\w.-]*")
 
 
 def id_format(manifest: Loaded[Any]) -> Iterator[Finding]:
@@ -48,9 +45,9 @@ def judge_faults(name: str, place: Place) -> Iterator[Finding]:
         parse_judge_name(name)
     except ValueError as error:
         yield place.error("judge-name", *sentences(error))
-    if _OPENAI_MODEL.fullmatch(name):
-        message = f"'{name}' looks like a model of OpenAI's, but a bare id is asked of Vertex AI."
-        yield place.warning("judge-name", message, f"Write 'openai:{name}'.")
+    else:
+        if fix := prefix_hint(name):
+            yield place.warning("judge-name", misrouted(name), fix)
     if is_retired(name):
         yield place.warning("retired-model", f"Google has retired '{name}'.", "Use gemini-3.5-flash, or a later model.")
 

@@ -8,6 +8,7 @@ from mizan_action.manifests.native import NATIVE_METRICS, role_inputs
 from mizan_action.manifests.placeholders import PLACEHOLDER, placeholders
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import MetricError
+from mizan_action.metrics.heuristic import value_placeholders
 from mizan_action.metrics.kinds import metric_for
 from mizan_action.metrics.structured import StructuredMetric
 
@@ -36,6 +37,7 @@ def unused_inputs(template: Template) -> Iterator[Finding]:
         return  # Its roles are unknown.
     used = set(placeholders(spec.metric_prompt_template, spec.system_instruction))
     used |= {spec.heuristic.target} if spec.heuristic else set()
+    used |= set(value_placeholders(spec))
     used |= set(role_inputs(spec.native).values()) if spec.native else set()
     for index, item in enumerate(spec.inputs):
         if item.required and item.name not in used:

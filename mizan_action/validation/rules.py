@@ -11,6 +11,7 @@ from mizan_action.findings import Finding
 from mizan_action.sources.repository import Repository
 from mizan_action.validation import (
     cases,
+    columns,
     embedded_schemas,
     kinds,
     layout,
@@ -61,9 +62,13 @@ SET_RULES: Rules = {
     cases.reserved_defaults: "",
     members.judges: "",
     members.scoreless_members: "",
-    members.unused_mappings: "",
+    columns.unused_mappings: "spec.target spec.regression",
+    columns.literal_placeholders: "",
+    columns.group_column: "spec.inputs",
+    cases.quarantine: "spec.quarantine",
     thresholds.member_thresholds: "",
     thresholds.set_threshold: _GATE,
+    thresholds.turned_thresholds: _GATE,
     thresholds.normalize_needs_scales: "",
     thresholds.ignored_weights: "spec.aggregation.method spec.members.*.weight",
     thresholds.must_pass_needs_threshold: _GATE,
@@ -73,5 +78,6 @@ SET_RULES: Rules = {
     targets.target_variables: "",
     targets.target_watch: "spec.target.watch",
     targets.target_prompt: "spec.defaults",
+    targets.idle_repeats: "spec.target",
     targets.unjudged_outputs: "spec.target.output spec.inputs",
 }

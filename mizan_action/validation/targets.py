@@ -85,11 +85,20 @@ def target_prompt(checked: CheckedSet) -> Iterator[Finding]:
         yield unreadable.finding
         return
     supplied = {"id", "tags", *checked.survey.census.columns, *checked.spec.defaults}
+    columns = checked.survey.columns
+    supplied |= {name for key, name in columns.inputs.items() if key in supplied and key not in columns.meanings}
     for name in names:
         if checked.survey.whole and name not in supplied:
             message = f"No column or default supplies {{{{{name}}}}} in the target's prompt."
             fix = did_you_mean(name, supplied, f"Add a column '{name}'.")
             yield checked.at("target", "prompt").error("missing-column", message, fix)
+
+
+def idle_repeats(checked: CheckedSet) -> Iterator[Finding]:
+    if checked.spec.repeats > 1 and not checked.spec.target:
+        message = "'repeats' has a target answer each case again, but this set stores its answers."
+        fix = "To have the judge asked several times, set autorater.samplingCount in the template."
+        yield checked.at("repeats").warning("no-effect", message, fix)
 
 
 def unjudged_outputs(checked: CheckedSet) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from mizan_action.findings import Finding, Place
 from mizan_action.metrics.aggregation import aggregate
+from mizan_action.metrics.binding import BoundMember
 from mizan_action.validation.checked_set import CheckedSet
 
 
@@ -13,6 +14,30 @@ def member_thresholds(checked: CheckedSet) -> Iterator[Finding]:
         if member.spec.threshold is not None and (scale := member.metric.scale):
             place = checked.at("members", index, "threshold")
             yield from _out_of_range(member.spec.threshold, scale.min, scale.max, place)
+
+
+def turned_thresholds(checked: CheckedSet) -> Iterator[Finding]:
+    """With `better: low` a threshold is easily read as a limit on the judge's own number, which it is not."""
+    aggregation = checked.spec.aggregation
+    for index, member in checked.members.items():
+        yield from _in_judges_terms(member, member.spec.threshold, checked.at("members", index, "threshold"))
+    counted = [member for member in checked.members.values() if member.counted]
+    if checked.all_bound and len(counted) == 1 and not aggregation.normalize:
+        yield from _in_judges_terms(counted[0], aggregation.threshold, checked.at("aggregation", "threshold"))
+
+
+def _in_judges_terms(member: BoundMember, threshold: float | None, place: Place) -> Iterator[Finding]:
+    scale = member.metric.scale
+    if threshold is None or not scale or scale.better != "low" or member.metric.verdict_type.name != "number":
+        return
+    limit = scale.min + scale.max - threshold
+    if scale.min <= threshold <= scale.max and not math.isclose(limit, threshold):
+        message = (
+            f"{member.spec.metric} has 'better: low', so its score is turned round before the threshold "
+            f"{threshold:g} applies: in the judge's own terms it passes at {limit:g} or lower."
+        )
+        fix = f"If you meant at most {threshold:g}, write 'threshold: {limit:g}'. Otherwise leave it."
+        yield place.warning("turned-threshold", message, fix)
 
 
 def set_threshold(checked: CheckedSet) -> Iterator[Finding]:

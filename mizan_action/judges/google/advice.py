@@ -6,7 +6,7 @@ from mizan_action.judges.backends import BUILT_IN_GOOGLE_JUDGE
 from mizan_action.judges.google.calls import Refusal
 from mizan_action.judges.http import status_error
 from mizan_action.judges.protocol import BadReply, Destination, JudgeError, Unusable
-from mizan_action.manifests.model_names import is_retired
+from mizan_action.manifests.model_names import is_retired, prefix_hint
 
 SIGN_IN = (
     "Run 'gcloud auth application-default login'; in GitHub Actions, run google-github-actions/auth before this step."
@@ -67,6 +67,8 @@ def _permission_fix(detail: str, project: str) -> str:
 
 
 def _model_fix(name: str, user: str) -> str:
+    if hint := prefix_hint(name):
+        return hint
     if not is_retired(name):
         return f"Check the id '{name}', and that the model is available to {user}."
     successor = ("gemini:" if name.startswith("gemini:") else "") + BUILT_IN_GOOGLE_JUDGE

@@ -83,7 +83,7 @@ class Cloud:
 
     async def pinned(self, media: Media) -> Media:
         """A gs:// object with its generation in its digest, so that a new one misses the cache."""
-        if media.path:
+        if not media.is_remote:
             return media
         uri = media.shown_as
         try:
@@ -101,7 +101,7 @@ class Cloud:
 
     async def uri_of(self, media: Media, *, always_write: bool = False) -> str:
         """A local file is staged first, unless the bucket has it."""
-        if media.path is None:
+        if media.is_remote:
             return media.shown_as
         if not (bucket := self.settings["staging-bucket"]):
             raise JudgeError(

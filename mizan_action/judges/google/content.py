@@ -43,6 +43,11 @@ def request_body(chat: Chat, uris: Mapping[str, str]) -> dict[str, Any]:
     for shot in chat.shots:
         contents.append({"role": "user", "parts": [{"text": chat.user_text(shot.prompt)}]})
         contents.append({"role": "model", "parts": [{"text": json.dumps(shot.reply, ensure_ascii=False)}]})
+    # Gemini has no system turn, so one that comes late is said by the user.
+    contents += [
+        {"role": "model" if turn.role == "assistant" else "user", "parts": [{"text": turn.text}]}
+        for turn in chat.earlier
+    ]
     attached = [part for media in chat.media for part in ({"text": media.label}, _media_part(media, uris))]
     body: dict[str, Any] = {
         "contents": [*contents, {"role": "user", "parts": [*attached, {"text": chat.user_text(chat.prompt)}]}]
@@ -55,10 +60,10 @@ def request_body(chat: Chat, uris: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _media_part(media: Media, uris: Mapping[str, str]) -> dict[str, Any]:
-    if media.path is None or media.name in uris:
+    if media.is_remote or media.name in uris:
         return file_part(media, uris.get(media.name, media.shown_as))
     try:
-        return {"inlineData": {"mimeType": media.mime_type, "data": media.path.read_bytes()}}
+        return {"inlineData": {"mimeType": media.mime_type, "data": media.read()}}
     except OSError as error:
         raise JudgeError(f"Cannot read '{media.shown_as}': {error.strerror}.") from None
 

@@ -41,7 +41,7 @@ class GeminiJudge(Judge):
 
     async def pinned(self, request: Request) -> Request:
         require_readable(request.media)
-        if not all(media.path for media in request.media) or not fits_inline(request.media):
+        if any(media.is_remote for media in request.media) or not fits_inline(request.media):
             raise JudgeError(
                 f"A gemini: judge takes local files of up to {limits.INLINE_MEDIA_BYTES // limits.MIB} MiB in all. "
                 f"For gs:// objects and larger files, use Vertex AI: --model {self._model}."

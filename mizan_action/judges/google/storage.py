@@ -44,6 +44,7 @@ class Storage:
                 if media.has_changed():
                     raise JudgeError(f"'{media.shown_as}' changed during the run. Run again.")
                 # The precondition fails if another run got there first, with the same bytes.
-                with suppress(PreconditionFailed):
-                    blob.upload_from_filename(str(media.path), media.mime_type, if_generation_match=0, **self._options)
+                with suppress(PreconditionFailed), media.open() as stream:
+                    described = {"size": media.size, "content_type": media.mime_type}
+                    blob.upload_from_file(stream, **described, if_generation_match=0, **self._options)
         return f"gs://{bucket}/{name}"

@@ -29,6 +29,7 @@ from mizan_action.judges.protocol import (
     RubricGeneration,
     Unusable,
 )
+from mizan_action.manifests.model_names import prefix_hint
 from mizan_action.redaction import redacted
 from mizan_action.settings import Settings
 
@@ -82,7 +83,8 @@ class VertexJudge(Judge):
     async def ask(self, request: Request) -> Reply:
         route = self.destination(request)
         if not route.project:
-            raise Unusable(f"project ID not set, and {self.name} runs on Vertex AI. {SET_PROJECT}")
+            fix = prefix_hint(self.name) or SET_PROJECT
+            raise Unusable(f"project ID not set, and {self.name} runs on Vertex AI. {fix}")
         try:
             if isinstance(request, Chat):
                 return await self._generate(request, route)

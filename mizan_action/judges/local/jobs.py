@@ -20,7 +20,7 @@ _SENTENCE_END = re.compile(r"(?<=\D[.!?])\s+|(?<=\d\d[.!?])\s+|\n+")
 
 
 class Message(NamedTuple):
-    role: Literal["system", "user", "assistant"]
+    role: str
     content: str
 
 
@@ -111,4 +111,4 @@ def _turns(
     messages = [Message("system", system)] if system else []
     for shot in chat.shots:
         messages += [Message("user", asked(shot.prompt)), Message("assistant", answered(shot.reply))]
-    return [*messages, Message("user", asked(chat.prompt))]
+    return [*messages, *map(Message._make, chat.earlier), Message("user", asked(chat.prompt))]
