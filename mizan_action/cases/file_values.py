@@ -5,7 +5,7 @@ from typing import Any
 
 from mizan_action import limits
 from mizan_action.cases.case import Case
-from mizan_action.cases.tracked import TrackedFiles
+from mizan_action.cases.tracked import tracked_files
 from mizan_action.cases.values import as_json, as_typed, cell_value
 from mizan_action.findings import Finding, Unreadable
 from mizan_action.manifests.text_files import open_text, resolve_inside
@@ -35,7 +35,7 @@ class FileValues:
     def __init__(self, root: Path, media_columns: frozenset[str]) -> None:
         self._root = root
         self._media_columns = media_columns
-        self._tracked = TrackedFiles(root)
+        self._tracked = tracked_files(root)
 
     def fill_in(self, case: Case) -> None:
         for column, value in case.values.items():
@@ -50,7 +50,7 @@ class FileValues:
 
     def _value(self, case: Case, column: str, name: str) -> Any:
         path = resolve_inside(self._root, case.folder, name, case.place)
-        if path not in self._tracked:
+        if path not in self._tracked:  # Links are resolved, so a tracked one cannot lead to an untracked file.
             raise Unreadable(case.place.error("file-value", "git does not track it.", "Add it with 'git add'."))
         if column in self._media_columns or column in case.media_columns:
             return name

@@ -78,7 +78,9 @@ def _layout(head: list[str], delimiter: str, columns: Columns) -> _Layout:
     if not rows:
         return _Layout(delimiter, [], 0, False)
     index = _header_index(rows, columns)
-    later_cells = [*filter(None, rows[index][1:]), *(cell for cells in rows[index + 1 :][:1] for cell in cells[1:2])]
+    # A cell that was in quotes shows nothing of the spacing.
+    below = [cell for cells in rows[index + 1 :][:1] for cell in cells[1:] if delimiter not in cell]
+    later_cells = [*filter(None, rows[index][1:]), *below[:1]]
     spaced = bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
     header = [cell.strip().strip('"') for cell in rows[index]] if spaced else rows[index]
     return _Layout(delimiter, header, ends[index], spaced)

@@ -44,6 +44,7 @@ def read(tmp_path_factory):
         'sep=;\nid;response;expected\na;Yes, café;1\nb;"two\nlines";0\n',
         'id, response, expected\na, "Yes, café", 1\nb, "two\nlines", 0\n',
         'id, response, expected, tags\na, "Yes, café", 1, "x,y"\nb, "two\nlines", 0, z\n',
+        'id, response, expected\na,"Yes, café", 1\nb, "two\nlines", 0\n',
         CLEAN.replace("id,response,expected", " ID ,Response , Expected"),
         "\n,,\n" + CLEAN.replace("\nb", "\n\n , ,\nb") + "\n\n",
         "Replies; March\nExported:,today\n\n" + CLEAN,

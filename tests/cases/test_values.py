@@ -134,13 +134,25 @@ def test_the_base_reads_its_own_version_of_the_file(filed):
     assert {(line.get("side", "head"), line["score"]) for line in filed.judgements()} == {("base", 0), ("head", 1)}
 
 
+def test_a_base_that_is_lent_ignored_files_reads_only_its_tracked_ones(filed):
+    rows = [{"id": "a", "doc": {"file": "texts/a.txt"}}, {"id": "b", "doc": {"file": "../../.env"}}]
+    with_cases(filed, "a.yaml", rows, fileValues=True, target={"command": ["cat"]})
+    filed.commit()
+    filed.write("app.txt", "A change, so that the base answers too.")
+    filed.run("--base", "main")
+    found = {(line.get("side", "head"), line["case"], line["score"]) for line in filed.judgements()}
+    assert found == {("base", "a", 0), ("head", "a", 0), ("base", "b", 1), ("head", "b", 1)}
+
+
 @pytest.mark.parametrize("trusted", [True, False])
 def test_a_temporary_checkout_reads_no_file_that_was_added_to_it(filed, trusted):
     rows = [{"response": {"file": "texts/a.txt"}}, {"response": {"file": "../../.env"}}]
     with_cases(filed, "a.yaml", rows, fileValues=True)
     with checked_out(filed.root, filed.commit(), trusted=trusted) as root:
+        evalset = load_repository(root).sets["demo/set"]
+        assert len(list(read_cases(evalset, root, ["response"]))) == 2  # As planning does.
         (root / ".env").write_text("password=1")
-        tracked, added = read_cases(load_repository(root).sets["demo/set"], root, ["response"])
+        tracked, added = read_cases(evalset, root, ["response"])
     assert (tracked.values["response"], type(added.values["response"])) == ("the password", UnreadFile)
 
 
