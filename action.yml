@@ -20,6 +20,9 @@ inputs:
   validate-only:
     description: Set to true to validate the manifests and cases, and call no judge.
     default: "false"
+  no-cache:
+    description: Set to true to answer and judge every case afresh, and keep nothing.
+    default: "false"
   max-calls:
     description: Stop as INCOMPLETE after this many judge calls.
     default: ""
@@ -96,6 +99,7 @@ runs:
         ACTION_TAGS: ${{ inputs.tags }}
         ACTION_MODEL: ${{ inputs.model }}
         ACTION_VALIDATE_ONLY: ${{ inputs.validate-only }}
+        ACTION_NO_CACHE: ${{ inputs.no-cache }}
         ACTION_MAX_CALLS: ${{ inputs.max-calls }}
         ACTION_MAX_COST: ${{ inputs.max-cost }}
         ACTION_COMMENT_KEY: ${{ inputs.comment-key }}

@@ -17,7 +17,7 @@ from pathlib import Path
 ACTION_ROOT = Path(__file__).resolve().parents[1]
 PLAIN_INPUTS = ("model", "max-calls", "max-cost", "comment-key", "pull-request", "commit", "history")
 SHARD_INPUTS = ("plan-shards", "calls-per-shard", "shard")
-SWITCHES = ("validate-only", "accept-drift", "batch")
+SWITCHES = ("validate-only", "no-cache", "accept-drift", "batch")
 
 
 def plan() -> None:

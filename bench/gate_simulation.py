@@ -1,106 +1,203 @@
-"""False alarms and power of the pull-request gate: the real gate code, five members, a seeded noisy judge.
+"""False alarms and power of the pull-request gate: the real gate code, five members a set, and seeded noise.
 
-A case has a quality of N(3.8, 0.8) for each member. The judge adds noise of sd 0.6, rounds, and clips to 1-5.
+A case has a quality of N(3.8, 0.8) for each member. The judge adds noise of sd 0.6, rounds, and clips to 1-5. A flaky
+target gives one answer in 20 that is worthless, and crashes on one call in 100.
 """
 
 import argparse
 import random
 import statistics
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from types import SimpleNamespace
 
-from mizan_action.gate.comparison import suspects
-from mizan_action.gate.judgement import Judgement
+from mizan_action.gate.changes import Changes
+from mizan_action.gate.comparison import compare_sets
+from mizan_action.gate.errors import retries
+from mizan_action.gate.judgement import Again
 from mizan_action.gate.record import MemberRules, Pairing, ScoreScale, SetRules
 from mizan_action.gate.tally import Tally
 from mizan_action.gate.verdict import decide_set
 
-MEMBERS = [MemberRules(metric=f"sim/m{index}", scale=ScoreScale(min=1, max=5)) for index in range(5)]
-SIZES = (10, 30, 100, 300)
-PULL_REQUESTS_A_BASE = 50
-# Clipping hides part of a fall in quality: these are the falls that show as 0.3 and 0.5 on the scale.
-FALLS = {0.3: 0.325, 0.5: 0.53}
+MEMBERS, TAGS = range(5), 10
+PULL_REQUESTS_A_BASE = 25
+# Clipping hides part of a fall in quality: these are the falls that show as 0.3, 0.5 and 1 on the scale.
+FALLS = {0.3: 0.325, 0.5: 0.53, 1: 1.05}
 RUINED = -10.0
+WORTHLESS, CRASHES = 0.05, 0.01
+UNUSED = dict.fromkeys(["verdict", "label", "order_consistent", "longer_won", "again", "cause"])
+UNUSED |= dict.fromkeys(["must_pass", "quarantined", "stale_label", "keeps_failing"], False)
+UNUSED |= {"criteria": (), "warnings": (), "group": "", "purpose": "answers", "status": "ok"}
+
+
+@dataclass
+class World:
+    chance: random.Random
+    flaky: bool = False
+    broken_fails: bool = True
+
+    def scores(self, qualities):
+        """One answer, as each member scores it. None if the target crashed."""
+        luck = self.chance.random() if self.flaky else 1
+        if luck < CRASHES:
+            return None
+        shift = RUINED if luck < CRASHES + WORTHLESS else 0
+        return [float(min(max(round(self.chance.gauss(quality + shift, 0.6)), 1), 5)) for quality in qualities]
 
 
 @dataclass
 class Base:
-    """A default branch, with its judgements as the cache holds them."""
+    """One set on the default branch, with its scores as the cache holds them. The cache holds no crash."""
 
-    chance: random.Random
+    world: World
     qualities: list[list[float]]
-    scores: list[list[float]]
+    scores: list[list[float]] = field(default_factory=list)
+
+    def __post_init__(self):
+        for qualities in self.qualities:
+            while (scores := self.world.scores(qualities)) is None:
+                pass
+            self.scores.append(scores)
 
 
-def judge(chance, quality):
-    return float(min(max(round(chance.gauss(quality, 0.6)), 1), 5))
+def new_base(world, cases):
+    return Base(world, [[world.chance.gauss(3.8, 0.8) for _ in MEMBERS] for _ in range(cases)])
 
 
-def new_base(chance, cases):
-    qualities = [[chance.gauss(3.8, 0.8) for _ in MEMBERS] for _ in range(cases)]
-    return Base(chance, qualities, [[judge(chance, quality) for quality in case] for case in qualities])
+class PullRequest:
+    """One set's part of it. Every answer is reworded, and `shift` says what that does to the first member."""
+
+    tagged = True
+
+    def __init__(self, base, shift):
+        self.base, self.world, self.tally = base, base.world, Tally()
+        self.qualities = [[each[0] + shift(position), *each[1:]] for position, each in enumerate(base.qualities)]
+        allowed = 0.2 if self.world.flaky else 0
+        cases = len(base.scores)
+        self.rules = SetRules(id="sim/set", cases=cases, pairing=Pairing(), has_target=True, max_error_rate=allowed)
+        traits = {"model": "judge", "scale": ScoreScale(min=1, max=5), "broken_fails": self.world.broken_fails}
+        self.members = [MemberRules(metric=f"sim/m{index}", **traits) for index in MEMBERS]
+        for position, qualities in enumerate(self.qualities):
+            scores = self.world.scores(qualities)
+            for member in MEMBERS:
+                self.add(position, member, base.scores[position][member], side="base", digest="old")
+                if scores is None:
+                    self.add(position, member, None, side="head", digest="", status="error", cause="target")
+                else:
+                    self.add(position, member, scores[member], side="head", digest="new")
+        for found in retries(self.rules, self.tally):
+            for case in found.cases:
+                fails = all(self.world.scores(self.qualities[case.position]) is None for _ in range(found.tries))
+                for mark in case.of("head"):
+                    mark.keeps_failing = fails
+
+    def add(self, position, member, score, **fields):
+        tags = (f"tag{position % TAGS}",) if self.tagged else ()
+        line = UNUSED | {"position": position, "member": member, "score": score, "tags": tags} | fields
+        self.tally.add(SimpleNamespace(**line), position)
+
+    def recheck(self, position, members):
+        scores = {member: Again() for member in members}
+        while going := [member for member, recheck in members.items() if recheck.wants_more(scores[member])]:
+            head, base = (self.world.scores(side[position]) for side in (self.qualities, self.base.qualities))
+            for member in going if head and base else ():
+                scores[member] = Again(
+                    head=[*scores[member].head, head[member]], base=[*scores[member].base, base[member]]
+                )
+        for member, again in scores.items():
+            self.add(position, member, again.base[0], side="base", purpose="confirmation", digest="again", again=again)
+        return sum(2 * len(again.head) for again in scores.values())
 
 
-def pull_request(base, shifts):
-    """`shifts` has, for each case whose answer changed, what that does to the first member's quality."""
-    rules, tally = SetRules(id="sim/set", gate=True, cases=len(base.scores), pairing=Pairing()), Tally()
-
-    def add(position, member, score, digest, **side):
-        line = {"set": rules.id, "case": str(position), "metric": MEMBERS[member].metric, "status": "ok"}
-        tally.add(Judgement(**line, position=position, member=member, score=score, digest=digest, **side), 0)
-
-    for position, (qualities, scores) in enumerate(zip(base.qualities, base.scores, strict=True)):
-        for member, (quality, score) in enumerate(zip(qualities, scores, strict=True)):
-            add(position, member, score, "old", side="base")
-            if position in shifts:
-                add(position, member, judge(base.chance, quality + (shifts[position] if member == 0 else 0)), "new")
-            else:
-                add(position, member, score, "old")
-    doubts = suspects(rules, MEMBERS, tally)
-    for position, members in doubts.items():
-        for member in members:
-            again = judge(base.chance, base.qualities[position][member])
-            add(position, member, again, "old", side="base", purpose="confirmation")
-    return decide_set(rules, MEMBERS, tally, read=None)[0], bool(doubts)
+class Untagged(PullRequest):
+    tagged = False
 
 
-def false_alarms(cases, trials):
-    """Every answer is reworded and none is worse. Each base is cached for many pull requests."""
-    chance, by_base, unconfirmed, naive = random.Random(cases), [], [], 0
-    for _ in range(trials // PULL_REQUESTS_A_BASE):
-        base = new_base(chance, cases)
-        runs = [pull_request(base, dict.fromkeys(range(cases), 0.0)) for _ in range(PULL_REQUESTS_A_BASE)]
-        by_base.append(statistics.mean(result.verdict == "FAILED" for result, _ in runs))
-        unconfirmed.append(statistics.mean(doubted for _, doubted in runs))
-        naive += sum(any(member.change.delta < -0.1 - 1e-9 for member in result.members) for result, _ in runs)
-    total = len(by_base) * PULL_REQUESTS_A_BASE
-    return statistics.mean(by_base), max(by_base), statistics.mean(unconfirmed), max(unconfirmed), naive / total
+def read(position):
+    return SimpleNamespace(case=str(position), error="It crashed.")
 
 
-def power(cases, trials, shifts_for):
-    chance = random.Random(cases)
-    results = [pull_request(new_base(chance, cases), shifts_for(chance))[0] for _ in range(trials)]
-    changes = [result.members[0].change for result in results]
-    return statistics.mean(each.status == "regressed" for each in changes), -statistics.mean(c.delta for c in changes)
+def run(parts):
+    """The sets' results, and how many judgements were made again for each that the head needed."""
+    comparisons, again = compare_sets((part.rules, part.members, part.tally) for part in parts), 0
+    for part, comparison in zip(parts, comparisons, strict=True):
+        again += sum(part.recheck(*each) for each in comparison.rechecks().items())
+    results = [
+        decide_set(part.rules, part.members, part.tally, Changes(comparison, read), read)[0]
+        for part, comparison in zip(parts, comparisons, strict=True)
+    ]
+    return results, again / sum(len(MEMBERS) * part.rules.cases for part in parts)
+
+
+def harmless(position):
+    return 0
+
+
+def false_alarms(sets, cases, flaky, trials):
+    """The share of harmless pull requests that do not pass, that share for the unluckiest base, and the extra calls."""
+    world, by_base, extra = World(random.Random(cases), flaky), [], []
+    for _ in range(max(trials // PULL_REQUESTS_A_BASE, 1)):
+        bases = [new_base(world, cases) for _ in range(sets)]
+        runs = [run([PullRequest(base, harmless) for base in bases]) for _ in range(PULL_REQUESTS_A_BASE)]
+        by_base.append(statistics.mean(any(each.verdict != "PASSED" for each in results) for results, _ in runs))
+        extra += [again for _, again in runs]
+    return statistics.mean(by_base), max(by_base), statistics.mean(extra)
+
+
+def caught(sets, cases, trials, shift: Callable[[int], float], is_caught, kind=Untagged, first_quality=None):
+    """With the default for judged members, `broken: warn`. Only the first member of the first set gets worse."""
+    world, hits = World(random.Random(cases), broken_fails=False), 0
+    for _ in range(trials):
+        bases = [new_base(world, cases) for _ in range(sets)]
+        if first_quality:
+            bases[0] = Base(world, [[first_quality, *bases[0].qualities[0][1:]], *bases[0].qualities[1:]])
+        results, _ = run([kind(base, harmless if index else shift) for index, base in enumerate(bases)])
+        hits += is_caught(results[0].members[0].change)
+    return hits / trials
+
+
+def power(sets, cases, drop, trials):
+    return caught(sets, cases, trials, lambda _: -FALLS[drop], lambda change: change.status == "regressed")
+
+
+def one_case(trials):
+    return caught(1, 1000, trials, lambda at: RUINED * (at == 0), lambda change: "0" in change.broken, first_quality=5)
+
+
+def one_tag(trials):
+    return caught(1, 200, trials, lambda at: -FALLS[1] * (at % TAGS == 0), lambda c: "tag0" in c.tags, PullRequest)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
-    trials, missed = parser.parse_args().trials, []
-    print("| Cases | False alarms | Unluckiest base | Without confirming | Its unluckiest base | Mean fell by 0.1 |")
-    for cases in SIZES:
-        rates = false_alarms(cases, trials)
-        print(f"| {cases} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |", flush=True)
-        missed += [f"false alarms at {cases} cases"] * (rates[0] > 0.05)
-    print("\n| Cases | " + " | ".join(f"Drop of {drop} caught (measured drop)" for drop in FALLS) + " |")
-    for cases in SIZES:
-        everywhere = [dict.fromkeys(range(cases), -fall) for fall in FALLS.values()]
-        caught = [power(cases, trials // 2, lambda _, shifts=shifts: shifts) for shifts in everywhere]
-        print(f"| {cases} | " + " | ".join(f"{rate:.1%} ({drop:.2f})" for rate, drop in caught) + " |", flush=True)
-        missed += ["a drop of 0.5 at 100 cases"] * (cases == 100 and caught[-1][0] < 0.95)
-    rate, _ = power(1000, trials // 5, lambda chance: dict.fromkeys(chance.sample(range(1000), 10), RUINED))
-    print(f"\n10 answers ruined for one member, among 1,000 otherwise unchanged: {rate:.1%} caught")
-    missed += ["10 ruined answers"] * (rate < 0.95)
+    parser.add_argument("--trials", type=int, default=500, help="for each figure, and a fifth of it for the slowest")
+    parser.add_argument("--jobs", type=int, help="processes; one for each core by default")
+    arguments, missed = parser.parse_args(), []
+    trials = arguments.trials
+    with ProcessPoolExecutor(arguments.jobs) as pool:
+        worlds = [(sets, cases, flaky) for sets in (1, 10) for cases in (30, 100, 1000) for flaky in (False, True)]
+        alarms = {w: pool.submit(false_alarms, *w, trials // (5 if w[0] * w[1] > 1000 else 1)) for w in worlds}
+        drops = [(sets, cases, drop) for cases in (10, 30, 100, 300) for sets in (1, 10) for drop in (0.3, 0.5)]
+        powers = {d: pool.submit(power, *d, trials // (5 if d[0] * d[1] > 1000 else 1)) for d in drops}
+        case, tag = pool.submit(one_case, trials // 5), pool.submit(one_tag, trials)
+        print("| Sets | Cases | Target | Harmless changes that do not pass | Unluckiest base | Extra judge calls |")
+        for (sets, cases, flaky), rates in alarms.items():
+            figures = " | ".join(f"{rate:.1%}" for rate in rates.result())
+            print(f"| {sets} | {cases} | {'flaky' if flaky else 'steady'} | {figures} |", flush=True)
+            missed += [f"false alarms with {sets} sets of {cases} cases"] * (rates.result()[0] > 0.05)
+        print("\n| Sets | Cases | Drop | Caught |")
+        for (sets, cases, drop), rate in powers.items():
+            print(f"| {sets} | {cases} | {drop} | {rate.result():.1%} |", flush=True)
+        print(f"\nOne case of 1,000 that goes from 5 to 1 is named: {case.result():.1%}")
+        print(f"One tag of 20 cases in 200 that falls a point is caught: {tag.result():.1%}")
+    aims = {
+        "a drop of 0.5 at 100 cases": (powers[1, 100, 0.5], 0.95),
+        "a drop of 0.5 at 30 cases": (powers[1, 30, 0.5], 0.7),
+        "one broken case": (case, 0.9),
+        "one tag": (tag, 0.8),
+    }
+    missed += [name for name, (rate, aim) in aims.items() if rate.result() < aim]
     raise SystemExit(f"Missed the aim for {', '.join(missed)}." if missed else 0)
 
 

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from mizan_action.findings import has_errors
 from mizan_action.gate import statistics
+from mizan_action.gate.cases import within_of
 from mizan_action.pipeline.options import DEFAULT_CONCURRENCY, RunOptions
 from mizan_action.pipeline.prepare import prepared
 from mizan_action.runner.asker import Asker
@@ -62,7 +63,7 @@ def share(hits, total):
 
 
 def pack_row(plan, lines):
-    within, labels = plan.rules.agreement_within, [line.label for line in lines]
+    within, labels = within_of(plan.rules, plan.member_rules[0]), [line.label for line in lines]
     hits = [line for line in lines if agrees(line.verdict, line.label, within)]
     hard = [sum("hard" in line.tags for line in group) for group in (hits, lines)]
     fixed = max(sum(agrees(verdict, label, within) for label in labels) for verdict in set(labels))

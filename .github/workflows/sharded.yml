@@ -20,6 +20,7 @@ on:
       sets: {type: string}
       tags: {type: string}
       model: {type: string}
+      no-cache: {type: boolean, default: false}
       max-calls: {type: string}
       max-cost: {type: string}
       comment-key: {type: string}
@@ -92,6 +93,7 @@ jobs:
           sets: ${{ inputs.sets }}
           tags: ${{ inputs.tags }}
           model: ${{ inputs.model }}
+          no-cache: ${{ inputs.no-cache }}
           max-calls: ${{ inputs.max-calls }}
           max-cost: ${{ inputs.max-cost }}
           comment-key: ${{ inputs.comment-key }}

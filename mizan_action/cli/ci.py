@@ -6,7 +6,18 @@ from typing import Annotated, Literal
 import typer
 
 from mizan_action.cli.conventions import comma_split
-from mizan_action.cli.run import BatchOption, MaxCallsOption, MaxCostOption, ModelOption, OutOption, Sets, TagOption
+from mizan_action.cli.run import (
+    AcceptOption,
+    BatchOption,
+    MaxCallsOption,
+    MaxCostOption,
+    ModelOption,
+    NoCacheOption,
+    OutOption,
+    RefreshOption,
+    Sets,
+    TagOption,
+)
 
 
 def ci(
@@ -15,6 +26,9 @@ def ci(
     tag: TagOption = None,
     model: ModelOption = "",
     validate_only: Annotated[bool, typer.Option("--validate-only", help="Validate, and call no judge.")] = False,
+    no_cache: NoCacheOption = False,
+    refresh: RefreshOption = False,
+    accept_regression: AcceptOption = False,
     max_calls: MaxCallsOption = None,
     max_cost: MaxCostOption = None,
     out: OutOption = Path("mizan-out"),
@@ -34,6 +48,7 @@ def ci(
     merge: Annotated[Path | None, typer.Option(metavar="DIR", help="Merge the shards in here, and publish.")] = None,
 ) -> None:
     """In GitHub Actions: read the event, validate, run, and publish the scorecard."""
+    from mizan_action.gate.run_verdict import Acceptance
     from mizan_action.pipeline.ci import run_ci
     from mizan_action.pipeline.ci_events import CiRequest
     from mizan_action.pipeline.ci_shards import Sharding
@@ -47,6 +62,9 @@ def ci(
         tags=tuple(comma_split(tag)),
         model=model,
         validate_only=validate_only,
+        use_cache=not no_cache,
+        refresh=refresh,
+        acceptance=Acceptance() if accept_regression else None,
         max_calls=max_calls,
         max_cost=max_cost,
         batch=batch,

@@ -18,6 +18,12 @@ TagOption = Annotated[
     list[str] | None, typer.Option(metavar="TAG", help="Only the cases, or sets, with this tag. Repeatable.")
 ]
 NoCacheOption = Annotated[bool, typer.Option("--no-cache", help="Judge afresh, and keep nothing.")]
+RefreshOption = Annotated[
+    bool, typer.Option("--refresh", help="Answer and judge the failing cases afresh, and keep that for later runs.")
+]
+AcceptOption = Annotated[
+    bool, typer.Option("--accept-regression", help="Exit 0 on regressions, and on a base that could not be compared.")
+]
 ConcurrencyOption = Annotated[int | None, typer.Option(min=1, max=1024, help="Judge calls in flight.  [default: 16]")]
 MaxCallsOption = Annotated[int | None, typer.Option(min=0, help="Stop as INCOMPLETE after this many judge calls.")]
 MaxCostOption = Annotated[float | None, typer.Option(min=0, help="Stop as INCOMPLETE at this many US dollars.")]
@@ -34,6 +40,8 @@ def run(
     tag: TagOption = None,
     concurrency: ConcurrencyOption = None,
     no_cache: NoCacheOption = False,
+    refresh: RefreshOption = False,
+    accept_regression: AcceptOption = False,
     max_calls: MaxCallsOption = None,
     max_cost: MaxCostOption = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Judge only this part of the cases, for `merge`.")] = "",
@@ -46,6 +54,7 @@ def run(
     Exits 1 if validation or a gated set fails, 2 on wrong usage, and 3 if the run is incomplete.
     """
     from mizan_action.cli.progress import progress_bar
+    from mizan_action.gate.run_verdict import Acceptance
     from mizan_action.pipeline.options import RunOptions, parse_shard
     from mizan_action.pipeline.run import run
 
@@ -56,6 +65,8 @@ def run(
         tags=tuple(comma_split(tag)),
         concurrency=concurrency,
         use_cache=not no_cache,
+        refresh=refresh,
+        acceptance=Acceptance() if accept_regression else None,
         max_calls=max_calls,
         max_cost=max_cost,
         shard=parse_shard(shard),
@@ -72,16 +83,26 @@ def merge(
         list[Path], typer.Argument(metavar="DIR", help="The shards' folders, or one folder that holds them.")
     ],
     concurrency: ConcurrencyOption = None,
+    refresh: RefreshOption = False,
+    accept_regression: AcceptOption = False,
     max_calls: MaxCallsOption = None,
     max_cost: MaxCostOption = None,
     out: OutOption = Path("mizan-out"),
     output: OutputOption = Output.table,
 ) -> None:
     """Join the shards of a run, and give the verdict of the whole. Exits as `run` does."""
+    from mizan_action.gate.run_verdict import Acceptance
     from mizan_action.pipeline.merge import merge
     from mizan_action.pipeline.options import RunOptions
 
-    options = RunOptions(concurrency=concurrency, max_calls=max_calls, max_cost=max_cost, out=out)
+    options = RunOptions(
+        concurrency=concurrency,
+        refresh=refresh,
+        acceptance=Acceptance() if accept_regression else None,
+        max_calls=max_calls,
+        max_cost=max_cost,
+        out=out,
+    )
     keep_and_show(merge(folders, options), out, output)
 
 

@@ -34,7 +34,7 @@ class Assessment(NamedTuple):
     misses_threshold: bool
     """On its own, it falls short of the set's threshold or of a member's."""
     failing: bool
-    """It misses a threshold, or a yes-or-no member that has no threshold scored it 0."""
+    """It misses a threshold, or a yes-or-no member that has no threshold said no."""
 
 
 def reaches(score: float, threshold: float) -> bool:
@@ -55,9 +55,14 @@ def agrees(outcome: Outcome, within: float) -> bool | None:
     return verdict == label
 
 
+def within_of(rules: SetRules, member: MemberRules) -> float:
+    """How near to its label the member's number must be to agree."""
+    return rules.agreement_within if member.within is None else member.within
+
+
 def member_fails(member: MemberRules, score: float | None) -> bool:
     if member.threshold is None and member.verdict_type in ("boolean", "choice"):
-        return score == 0
+        return falls_short(score, 1)
     return falls_short(score, member.threshold)
 
 

@@ -1,114 +1,109 @@
-"""Head against base: did the answers get worse, and did the judge?"""
+"""Head against base: did the answers get worse, and did the judge? All of a run's tests share one alpha."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
-from mizan_action.gate import statistics
-from mizan_action.gate.cases import agrees
-from mizan_action.gate.record import Change, ChangeStatus, MemberRules, SetRules
+from mizan_action.gate import drops
+from mizan_action.gate.broken import Moves, Recheck, large_moves, rounds_for
+from mizan_action.gate.cases import within_of
+from mizan_action.gate.drops import Drop
+from mizan_action.gate.pairs import Pair, answer_pairs, judge_pairs
+from mizan_action.gate.record import MemberRules, SetRules
 from mizan_action.gate.tally import Tally
 
-UNCONFIRMED = "It looks like a regression, but the base could not be judged afresh to confirm it."
-_TIE = 0.5
+# How a set divides its share of alpha, among the kinds of test that could raise an alarm in this run.
+_WEIGHTS = {"members": 7, "judges": 7, "tags": 2, "cases": 1}
+LEAST_SHARE_FOR_CASES = _WEIGHTS["cases"] / sum(_WEIGHTS.values())
+
+Rechecks = dict[int, dict[int, Recheck]]
+"""By the position of the case, and then of the member."""
 
 
-class Pair(NamedTuple):
-    head: float
-    base: float
-    position: int = 0
-    differs: bool = True
-    """The two sides were shown different text. If not, they share one judgement."""
-    afresh: float | None = None
-    """The difference once the base was answered and judged again."""
+class Comparison:
+    """One set's tests. They are laid out from the first scores, and concluded once `rechecks` have been made."""
+
+    def __init__(self, rules: SetRules, members: Sequence[MemberRules], tally: Tally) -> None:
+        self.rules, self.members = rules, members
+        self.cases = tally.cases if rules.pairing else []
+        self.repeatable = {index for index, member in enumerate(members) if member.model or rules.has_target}
+        self.answers: dict[int, Drop] = {}
+        self.judges: dict[int, Drop] = {}
+        self.tags: list[Drop] = []
+        self.falls: dict[int, Moves] = {}
+        self.rises: dict[int, Moves] = {}
+        self.rounds = 1
+        for index, member in enumerate(members):
+            self._add_member(index, member)
+        tests = {"members": self.answers.values(), "judges": self.judges.values(), "tags": self.tags}
+        self._families = {
+            name: [drop for drop in each if drop.can_be_suspected(rules.alpha)] for name, each in tests.items()
+        }
+
+    def _add_member(self, index: int, member: MemberRules) -> None:
+        if pairs := answer_pairs(self.cases, index, member):
+            self.answers[index] = Drop(index, pairs)
+            self.tags += _tag_drops(index, pairs)
+            for moves, direction in ((self.falls, -1), (self.rises, 1)):
+                moves[index] = large_moves(member, pairs, direction, is_repeatable=index in self.repeatable)
+        if member.judge_changed and (pairs := judge_pairs(self.cases, index, within_of(self.rules, member))):
+            self.judges[index] = Drop(index, pairs)
 
     @property
-    def difference(self) -> float:
-        return round(self.head - self.base, 9)
+    def alarms(self) -> set[str]:
+        """The kinds of test that luck could make fail."""
+        by_cases = any(moves.tried and self.members[index].broken_fails for index, moves in self.falls.items())
+        return {name for name, family in self._families.items() if family} | ({"cases"} if by_cases else set())
+
+    def take_share(self, sets: int) -> None:
+        """Set the level of each test, for a run in which so many sets could raise an alarm."""
+        alarms = self.alarms
+
+        def share(name: str) -> float:
+            return self.rules.alpha / sets * (_WEIGHTS[name] / sum(_WEIGHTS[each] for each in {*alarms, name}))
+
+        for name, family in self._families.items():
+            for drop in family:
+                drop.level = share(name) / len(family)
+        # Naming a case as broken by luck is kept rare too, also where it fails nothing.
+        tried = max(sum(len(each.tried) for each in moves.values()) for moves in (self.falls, self.rises))
+        self.rounds = rounds_for(tried, min(share("cases"), self.rules.alpha / 5))
+
+    def rechecks(self) -> Rechecks:
+        """What must be answered and judged again before the tests can be concluded."""
+        wanted: Rechecks = defaultdict(dict)
+        for drop in (*self._families["members"], *self._families["tags"]):
+            if drop.member in self.repeatable and drop.is_suspected(self.rules.tolerance):
+                for pair in drop.pairs:
+                    if pair.differs:
+                        wanted[pair.case.position][drop.member] = Recheck()
+        changed = bool(self.rules.dependency_files)
+        for moves in (*self.falls.values(), *self.rises.values()):
+            for pair in moves.tried:
+                wanted[pair.case.position][pair.member] = moves.recheck(pair, self.rounds, dependencies_changed=changed)
+        return dict(wanted)
+
+    def conclude(self) -> None:
+        rules, changed = self.rules, bool(self.rules.dependency_files)
+        for name, family in self._families.items():
+            tolerance, repeatable = (0, set()) if name == "judges" else (rules.tolerance, self.repeatable)
+            drops.conclude(family, rules.alpha, tolerance, repeatable=repeatable, dependencies_changed=changed)
+        for moves in (*self.falls.values(), *self.rises.values()):
+            moves.conclude(self.rounds, dependencies_changed=changed)
 
 
-def answer_pairs(tally: Tally, index: int, member: MemberRules) -> list[Pair]:
-    pairs = []
-    for case in tally.cases:
-        head, base, again = (case.find(index, role) for role in ("head", "base", "confirmation"))
-        if head is None or head.score is None:
-            continue
-        fresh = again.score if again else None
-        if member.relative:
-            # The score is already head against base, so it is held against a tie. Equal answers tie unasked.
-            afresh = None if fresh is None else fresh - _TIE
-            pairs.append(Pair(head.score, _TIE, case.position, head.digest is not None, afresh))
-        elif base and base.score is not None:
-            afresh = None if fresh is None else round(head.score - fresh, 9)
-            pairs.append(Pair(head.score, base.score, case.position, head.digest != base.digest, afresh))
-    return pairs
+def compare_sets(sets: Iterable[tuple[SetRules, Sequence[MemberRules], Tally]]) -> list[Comparison]:
+    """Alpha is divided among the sets in which enough has moved for luck to raise an alarm."""
+    comparisons = [Comparison(*each) for each in sets]
+    at_risk = sum(bool(comparison.alarms) for comparison in comparisons)
+    for comparison in comparisons:
+        comparison.take_share(max(at_risk, 1))
+    return comparisons
 
 
-def judge_pairs(tally: Tally, index: int, within: float) -> list[Pair]:
-    """For each labelled case, whether the head's judge and the base's agree with the label."""
-    pairs = []
-    for case in tally.cases:
-        head, base = case.find(index, "head"), case.find(index, "judge")
-        now, before = (agrees(mark, within) if mark else None for mark in (head, base))
-        if now is not None and before is not None:
-            pairs.append(Pair(float(now), float(before), case.position))
-    return pairs
-
-
-def compare(pairs: Mapping[int, Sequence[Pair]], alpha: float, tolerance: float = 0) -> dict[int, Change]:
-    """One paired sign-flip test for each key that has pairs, with Holm's correction across them."""
-    differences = {key: [pair.difference for pair in each] for key, each in pairs.items() if each}
-    tests = [statistics.sign_flip(each) for each in differences.values()]
-    drops, rises = statistics.holm([drop for drop, _ in tests]), statistics.holm([rise for _, rise in tests])
-    changes = {}
-    for (key, each), p_drop, p_rise in zip(differences.items(), drops, rises, strict=True):
-        delta, moved = statistics.mean(each) or 0.0, sum(map(bool, each))
-        status: ChangeStatus = "inconclusive" if moved else "unchanged"
-        if p_drop <= alpha and -delta > tolerance + 1e-9:
-            status = "regressed"
-        elif p_rise <= alpha:
-            status = "improved"
-        changes[key] = Change(
-            status=status,
-            delta=delta,
-            p=p_drop,
-            interval=statistics.mean_interval(each),
-            base=statistics.mean([pair.base for pair in pairs[key]]),
-            head=statistics.mean([pair.head for pair in pairs[key]]),
-            pairs=len(each),
-            moved=moved,
-            detectable=statistics.detectable_drop(each, alpha / len(differences)),
-            note="The drop is real, but within the tolerance." if p_drop <= alpha and status != "regressed" else "",
-        )
-    return changes
-
-
-def suspects(rules: SetRules, members: Sequence[MemberRules], tally: Tally) -> dict[int, list[int]]:
-    """What must be judged afresh before a regression counts: for each case's position, the members."""
-    pairs = {index: answer_pairs(tally, index, member) for index, member in enumerate(members)}
-    wanted: dict[int, list[int]] = {}
-    for index, change in compare(pairs, rules.alpha, rules.tolerance).items():
-        if change.status == "regressed":
-            for pair in pairs[index]:
-                if pair.differs:
-                    wanted.setdefault(pair.position, []).append(index)
-    return wanted
-
-
-def compare_answers(rules: SetRules, members: Sequence[MemberRules], tally: Tally) -> dict[int, Change]:
-    """A regression stays one only if it also holds against the base judged afresh."""
-    pairs = {index: answer_pairs(tally, index, member) for index, member in enumerate(members)}
-    changes = compare(pairs, rules.alpha, rules.tolerance)
-    regressed = [index for index, change in changes.items() if change.status == "regressed"]
-    afresh = {index: [Pair(pair.afresh, 0) for pair in pairs[index] if pair.afresh is not None] for index in regressed}
-    second = compare(pairs | afresh, rules.alpha) if regressed else {}
-    for index in regressed:
-        change = changes[index]
-        holds = index in second and second[index].status == "regressed"
-        # A second test that lacks some of its pairs can confirm a drop, but cannot clear it.
-        whole = len(afresh[index]) == sum(pair.differs for pair in pairs[index])
-        change.confirmed = holds if holds or whole else None
-        if change.confirmed is None:
-            change.status, change.note = "inconclusive", UNCONFIRMED
-        elif not change.confirmed:
-            change.status, change.note = "inconclusive", "The drop did not hold when the base was judged afresh."
-    return changes
+def _tag_drops(member: int, pairs: Sequence[Pair]) -> list[Drop]:
+    by_tag = defaultdict(list)
+    for pair in pairs:
+        for tag in pair.case.tags:
+            by_tag[tag].append(pair)
+    moved = {tag: each for tag, each in by_tag.items() if len(each) < len(pairs) and any(p.difference for p in each)}
+    return [Drop(member, each, tag) for tag, each in sorted(moved.items())]

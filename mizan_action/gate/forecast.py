@@ -15,6 +15,8 @@ class MemberForecast(Record):
     calls: Calls
     target_calls: int
     """Answers that no earlier member has needed."""
+    repeat_calls_at_most: int = 0
+    repeat_target_calls_at_most: int = 0
     cost: float | None
 
 
@@ -30,6 +32,9 @@ class Forecast(Record):
     calls: Calls
     """`made` counts the calls that a run would make."""
     target_calls: int
+    repeat_calls_at_most: int = 0
+    repeat_target_calls_at_most: int = 0
+    """What confirming drops and trying broken cases again could add, if no call fails. It is not in `cost`."""
     cost: float | None
     """An estimate in US dollars. None if unknown."""
     sets: list[SetForecast]

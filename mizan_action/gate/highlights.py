@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
-from mizan_action.gate.cases import Assessment, agrees, falls_short, member_fails, on_unit_scale
+from mizan_action.gate.cases import Assessment, agrees, falls_short, member_fails, on_unit_scale, within_of
 from mizan_action.gate.judgement import Judgement
 from mizan_action.gate.record import Highlight, HighlightKind, MemberRules, SetRules
 from mizan_action.gate.tally import CaseMarks, Mark
@@ -78,11 +78,11 @@ def _mark_pick(rules: SetRules, member: MemberRules, case: CaseMarks, head: Mark
     base_score = 0.5 if member.relative else base.score if base else None
     if head.score is not None and base_score is not None and falls_short(head.score, base_score):
         return Pick("fell", on_unit_scale(member, head.score) - on_unit_scale(member, base_score), head, base)
-    if agrees(head, rules.agreement_within) is False:
+    if agrees(head, within_of(rules, member)) is False:
         return Pick("disagrees", -distance(head.verdict, head.label), head, before)
     if head.label is None and before and before.status == "ok":
         gap = distance(head.verdict, before.verdict)
-        if gap > (rules.agreement_within if member.verdict_type == "number" else 0):
+        if gap > (within_of(rules, member) if member.verdict_type == "number" else 0):
             return Pick("flipped", -gap, head, before)
     return None
 

@@ -29,6 +29,13 @@ class MediaReference(Record):
     mime_type: str
 
 
+class Again(Record):
+    """The scores of each time that both sides of a case were answered and judged again."""
+
+    head: list[float] = []
+    base: list[float] = []
+
+
 class Judgement(Record):
     """What one member made of one case."""
 
@@ -46,7 +53,8 @@ class Judgement(Record):
     rejects this request. judge: its reply was unusable or never came. stopped: no call to it can work.
     budget: the call was not made, because the run's budget was spent or it is left to a batch job."""
     purpose: Purpose = "answers"
-    """On the base side. answers: the base's answer under the head's judge. confirmation: the same, afresh.
+    """On the base side. answers: the base's answer under the head's judge. confirmation: the same, afresh,
+    with both sides' new scores in `again`.
     judge: the head's answer under the base's template and judge."""
     member: int = 0
     """The member's position in the set."""
@@ -56,6 +64,16 @@ class Judgement(Record):
     line: int = 1
     tags: tuple[str, ...] = ()
     must_pass: bool = False
+    group: str = ""
+    """The case's value in the column that `regression.groupBy` names."""
+    quarantined: bool = False
+    repeats: tuple[float, ...] = ()
+    """With `repeats`, the score of each answer. `score` is their mean, and the texts are those of the worst."""
+    again: Again | None = None
+    keeps_failing: bool = False
+    """The target failed on this case every time that it was tried, while the other side's answered."""
+    refreshed: bool = False
+    """The case was failing, so --refresh had it answered and judged afresh, in this run or an earlier one."""
     verdict: Value | None = None
     """As the judge gave it."""
     label: Value | None = None

@@ -19,7 +19,7 @@ class Change(Record):
     delta: float | None = None
     """The mean of head less base."""
     p: float | None = None
-    """One-sided, for a drop, after Holm's correction."""
+    """One-sided, for a drop, corrected for the number of tests in the run."""
     interval: Interval | None = None
     """Of delta, at 95%."""
     base: float | None = None
@@ -31,7 +31,16 @@ class Change(Record):
     detectable: float | None = None
     """The drop that this many cases would catch four times in five."""
     confirmed: bool | None = None
-    """Whether the drop held when the base was judged afresh. None if that was not needed or not done."""
+    """Whether the drop held when both sides were judged afresh. None if that was not needed or not done."""
+    broken: list[str] = []
+    fixed: list[str] = []
+    """The ids of the first 1,000 cases that fell, or rose, by more than half the scale every time they were tried."""
+    broken_count: int = 0
+    fixed_count: int = 0
+    tags: list[str] = []
+    """The tags that regressed."""
+    uncompared: int = 0
+    """Cases that both sides have, and that one side or both left unscored."""
     note: str = ""
 
 
@@ -104,6 +113,14 @@ class ScoreScale(Record):
     max: float
     better: Literal["high", "low"] = "high"
 
+    def turned(self, score: float) -> float:
+        """Where low is better, a score as the judge's own number."""
+        return self.min + self.max - score
+
+    def own_limit(self, threshold: float) -> str:
+        """Where low is better, a threshold in the judge's own terms."""
+        return f"passes at {self.turned(threshold):g} or lower"
+
 
 class MemberRules(Record):
     """What a member is, and what the gate asks of it."""
@@ -132,6 +149,10 @@ class MemberRules(Record):
     """A pairwise member whose baseline is the base's answer. With no base it is left out."""
     judge_changed: bool = False
     """The base has another template or judge for this member."""
+    broken_fails: bool = False
+    """It has regressed if it broke more than twice as many cases as it fixed."""
+    within: float | None = None
+    """How near to its label a number must be to agree. None means the set's `agreement_within`."""
 
 
 class MemberResult(MemberRules):
@@ -185,6 +206,14 @@ class SetRules(Record):
     """Why nothing of the set was judged."""
     blocked: list[str] = []
     """What makes the set INCOMPLETE whatever its scores, such as a spent budget."""
+    uncompared: list[str] = []
+    """Why the comparison with the base could not happen. It makes the set INCOMPLETE, but can be accepted."""
+    has_target: bool = False
+    """A target gives the answers, on one side or both."""
+    repeats: int = 1
+    group_by: str = ""
+    quarantine: dict[str, str] = {}
+    """The reason, by case id."""
     target_changed: bool = False
     """The files that the target watches differ from the base's."""
     dependency_files: list[str] = []
@@ -198,6 +227,13 @@ class TagResult(Record):
     cases: int
     score: float | None
     failing: int
+
+
+class QuarantinedCase(Record):
+    case: str
+    reason: str
+    score: float | None
+    failing: bool
 
 
 HighlightKind = Literal["must-pass", "error", "fell", "disagrees", "failing", "flipped", "stale-label"]
@@ -238,6 +274,15 @@ class SetResult(SetRules):
     """The worst few of each kind, most serious kind first."""
     highlight_counts: dict[HighlightKind, int] = {}
     """How many there are of each kind, shown or not."""
+    quarantined: list[QuarantinedCase] = []
+    refreshed: int = 0
+    """Failing cases that --refresh had answered and judged afresh, in this run or an earlier one."""
+    flaky: list[str] = []
+    """Those of them that then passed."""
+    acceptable: dict[str, list[str]] = {}
+    """The reasons that --accept-regression covers, each with keys by which a later run knows it again."""
+    blocks_anyway: bool = False
+    """Some other reason would fail the job all the same."""
 
 
 class Calls(Record):
@@ -285,6 +330,8 @@ class Base(Record):
     """None if it could not be fetched."""
     failure: str = ""
     """Why it could not."""
+    uncompared: list[str] = []
+    """The base's sets that are still there but were not run, each with the cause and the way out."""
 
 
 class Shard(Record):
@@ -300,6 +347,9 @@ class Shard(Record):
     sets: list[str] = []
     tags: list[str] = []
     model: str = ""
+    no_cache: bool = False
+    refresh: bool = False
+    accept_regression: bool = False
     """As the command gave them."""
 
 
@@ -309,6 +359,12 @@ class RunRecord(Record):
     exit_code: int = 0
     reasons: list[str] = []
     """Why the verdict is not PASSED, where the cause is no one set's."""
+    accepted: list[str] = []
+    """The reasons, of any set, that were accepted. The verdict stands, but they do not decide the exit code."""
+    acceptable_keys: list[str] = []
+    """The keys of the reasons that the label mizan:accept-regression covers in this pull request's later runs."""
+    tags: list[str] = []
+    """If any, the run was asked to judge only the cases with one of these tags."""
     calls: Calls = Field(default_factory=Calls)
     cost: float | None = 0
     """US dollars. None if unknown."""

@@ -6,34 +6,25 @@ from collections.abc import Sequence
 
 from mizan_action.gate import statistics
 from mizan_action.gate.agreement import measure_agreement
-from mizan_action.gate.cases import Assessment
-from mizan_action.gate.comparison import compare, compare_answers, judge_pairs
-from mizan_action.gate.highlights import Reader
+from mizan_action.gate.cases import Assessment, within_of
+from mizan_action.gate.changes import Changes
 from mizan_action.gate.judgement import CriterionScore
-from mizan_action.gate.record import Change, Interval, MemberResult, MemberRules, SetRules, TagResult
-from mizan_action.gate.tally import CaseMarks, Mark, Tally
+from mizan_action.gate.record import Interval, MemberResult, MemberRules, SetRules, TagResult
+from mizan_action.gate.tally import CaseMarks, Tally
 
 _MOST_TAGS = 200
 
 
-def member_results(rules: SetRules, members: Sequence[MemberRules], tally: Tally, read: Reader) -> list[MemberResult]:
+def member_results(
+    rules: SetRules, members: Sequence[MemberRules], tally: Tally, changes: Changes
+) -> list[MemberResult]:
     results = [_member_result(rules, index, member, tally) for index, member in enumerate(members)]
-    if rules.pairing is None:
-        return results
-    answers = compare_answers(rules, members, tally)
-    rejudged = [index for index, member in enumerate(members) if member.judge_changed]
-    judges = compare({index: judge_pairs(tally, index, rules.agreement_within) for index in rejudged}, rules.alpha)
     for index, result in enumerate(results):
         if result.scored or (result.relative and not result.skipped):
-            result.change = answers.get(index) or _not_compared(tally.marks("base", index), read)
-        if result.agreement and result.judge_changed:
-            result.agreement.change = judges.get(index) or _not_compared(tally.marks("judge", index), read)
+            result.change = changes.answers.get(index)
+        if result.agreement:
+            result.agreement.change = changes.judges.get(index)
     return results
-
-
-def _not_compared(base_marks: Sequence[Mark], read: Reader) -> Change:
-    error = next((read(mark.offset).error for mark in base_marks if mark.status == "error"), None)
-    return Change(status="not-compared", note=error or "No case has a score on both sides.")
 
 
 def _member_result(rules: SetRules, index: int, member: MemberRules, tally: Tally) -> MemberResult:
@@ -45,7 +36,7 @@ def _member_result(rules: SetRules, index: int, member: MemberRules, tally: Tall
         CriterionScore(group=group, criterion=criterion, score=math.fsum(counts.elements()) / counts.total())
         for (owner, group, criterion), counts in tally.criteria.items()
         # What the judge added unasked is in only some replies.
-        if owner == index and counts.total() == len(scores)
+        if owner == index and scores and counts.total() == len(scores)
     ]
     return MemberResult(
         **{name: getattr(member, name) for name in MemberRules.model_fields},
@@ -53,7 +44,7 @@ def _member_result(rules: SetRules, index: int, member: MemberRules, tally: Tall
         scored=len(scores),
         errors=sum(mark.status == "error" for mark in marks),
         interval=_score_interval(member, scores),
-        agreement=measure_agreement(marks, rules.agreement_within),
+        agreement=measure_agreement(marks, within_of(rules, member)),
         criteria=criteria,
         position_consistency=statistics.mean(consistent),
         longer_wins=statistics.mean(longer),

@@ -1,21 +1,23 @@
 """From a set's judgements to its verdict."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from mizan_action.gate.cases import Assessment, assess_case, falls_short
-from mizan_action.gate.comparison import UNCONFIRMED
+from mizan_action.gate.changes import Changes
+from mizan_action.gate.comparison import Comparison
+from mizan_action.gate.errors import budget_spent_later, too_many_errors
 from mizan_action.gate.highlights import Pick, Reader, pick_highlights
-from mizan_action.gate.record import MemberResult, MemberRules, SetResult, SetRules
+from mizan_action.gate.reasons import Reason, case_ids, commonest_error, named, reason_key
+from mizan_action.gate.record import MemberResult, MemberRules, QuarantinedCase, SetResult, SetRules
 from mizan_action.gate.scores import mean_score, member_results, tag_results
-from mizan_action.gate.tally import CaseMarks, Mark, Tally
-from mizan_action.terminal_text import counted, one_line
+from mizan_action.gate.tally import CaseMarks, Tally
+from mizan_action.terminal_text import counted
 
 Cases = Sequence[tuple[CaseMarks, Assessment]]
 
 
 def decide_set(
-    rules: SetRules, members: Sequence[MemberRules], tally: Tally, read: Reader
+    rules: SetRules, members: Sequence[MemberRules], tally: Tally, changes: Changes, read: Reader
 ) -> tuple[SetResult, list[Pick]]:
     """The set's result, and the judgements that its highlights are to describe."""
     cases = [(case, assess_case(rules, members, case.of("head"))) for case in tally.cases]
@@ -26,74 +28,64 @@ def decide_set(
         score=mean_score([assessment for _, assessment in cases]),
         scored=sum(assessment.score is not None for _, assessment in cases),
         failing=sum(assessment.failing for _, assessment in cases),
-        members=member_results(rules, members, tally, read),
+        members=member_results(rules, members, tally, changes),
         tags=tag_results(cases),
         highlight_counts=counts,
+        quarantined=list(_quarantined(rules, members, tally, read)),
     )
     if rules.skipped:
         result.reasons = [rules.skipped]
         return result, picks
-    gaps = [*rules.blocked, *_unjudged(result, tally, cases, read)]
-    failures = list(_failures(result, cases, read))
+    uncompared = (Reason(text, (reason_key(rules.id, "uncompared"),)) for text in rules.uncompared)
+    gaps = [*map(Reason, rules.blocked), *uncompared, *_unjudged(result, tally, cases, read), *changes.gaps]
+    # A regression that is already confirmed needs no more calls.
+    gaps[:0] = () if changes.failures else budget_spent_later(tally, read)
+    failures = [*changes.failures, *map(Reason, _failures(result, cases, read))]
     skips = list(_skips(result))
     result.verdict = "INCOMPLETE" if gaps else "FAILED" if failures else "SKIPPED" if skips else "PASSED"
-    result.reasons = list(dict.fromkeys([*gaps, *failures, *skips]))
+    result.reasons = list(dict.fromkeys([*(reason.text for reason in (*gaps, *failures)), *skips]))
+    result.acceptable = {reason.text: list(reason.keys) for reason in (*gaps, *failures) if reason.keys}
+    result.blocks_anyway = any(not reason.keys for reason in (*gaps, *(failures if rules.gate else ())))
     return result, picks
 
 
 def decide_shard(rules: SetRules, members: Sequence[MemberRules], tally: Tally, read: Reader) -> SetResult:
     """A part of the cases decides nothing, so a shard is SKIPPED unless its judging was cut short."""
-    result, _ = decide_set(rules, members, tally, read)
+    alone = Changes(Comparison(rules.model_copy(update={"pairing": None}), members, tally), read)
+    result, _ = decide_set(rules, members, tally, alone, read)
     halted = [mark for mark in tally.marks("head") if mark.cause in ("budget", "stopped")]
-    gaps = [*rules.blocked, *([_commonest_error(halted, read)] if halted else [])]
+    gaps = [*rules.blocked, *([commonest_error(halted, read)] if halted else [])]
     if not rules.skipped:
         result.verdict = "INCOMPLETE" if gaps else "SKIPPED"
         result.reasons = gaps or ["This is one shard. The verdict comes from 'mizan merge'."]
-    for member in result.members:
-        member.change = None
+    result.acceptable, result.blocks_anyway = {}, bool(gaps)
     return result
 
 
-def _unjudged(result: SetResult, tally: Tally, cases: Cases, read: Reader) -> Iterator[str]:
+def _quarantined(
+    rules: SetRules, members: Sequence[MemberRules], tally: Tally, read: Reader
+) -> Iterator[QuarantinedCase]:
+    cases = [case for case in tally.all_cases if case.quarantined] if rules.quarantine else []
+    for case, name in zip(cases, case_ids(cases, read), strict=True):
+        seen = assess_case(rules, members, case.of("head"))
+        reason = rules.quarantine.get(name, "")
+        yield QuarantinedCase(case=name, reason=reason, score=seen.score, failing=seen.failing or seen.erred)
+
+
+def _unjudged(result: SetResult, tally: Tally, cases: Cases, read: Reader) -> Iterator[Reason]:
     """Why the set is INCOMPLETE."""
-    yield from (f"No template has the id {member.metric}." for member in result.members if member.missing)
-    errors = list(_too_many_errors(result, tally, read))
+    yield from (Reason(f"No template has the id {member.metric}.") for member in result.members if member.missing)
+    errors = list(too_many_errors(result, result.members, tally, read))
     yield from errors
     for member in result.members:
         if member.required and member.errors:
-            yield f"The required member {member.metric} left {counted(member.errors, 'case')} unscored."
-        if member.change and member.change.note == UNCONFIRMED:
-            yield f"{member.metric}: {UNCONFIRMED}"
+            yield Reason(f"The required member {member.metric} left {counted(member.errors, 'case')} unscored.")
     if unscored := [case for case, assessment in cases if case.must_pass and assessment.erred]:
-        yield f"{counted(len(unscored), 'mustPass case')} went unscored: {_named(unscored, read)}."
-    if not errors and not result.blocked:
-        yield from _empty_thresholds(result)
-
-
-def _too_many_errors(result: SetResult, tally: Tally, read: Reader) -> Iterator[str]:
-    # What the base could never have been judged on is left out of the comparison, so that it cannot block the fix.
-    base = [*tally.marks("base"), *tally.marks("confirmation")]
-    sides = (
-        ("", tally.marks("head")),
-        (" of the base", [m for m in base if m.cause not in ("input", "target", "refused")]),
-    )
-    for side, marks in sides:
-        erred = [mark for mark in marks if mark.status == "error"]
-        halted = [mark for mark in erred if mark.cause in ("budget", "stopped")]
-        if erred and (
-            len(erred) == len(marks)
-            or len(erred) / len(marks) > result.max_error_rate + 1e-9
-            or any(mark.cause == "budget" for mark in halted)
-        ):
-            why = _commonest_error(halted or erred, read)
-            yield f"{len(erred):,} of {counted(len(marks), 'judgement')}{side} went unscored. {why}"
-            return
-    if spent := [mark for mark in tally.marks("judge") if mark.cause == "budget"]:
-        yield _commonest_error(spent, read)
-
-
-def _commonest_error(marks: Sequence[Mark], read: Reader) -> str:
-    return one_line(Counter(read(mark.offset).error or "" for mark in marks[:20]).most_common(1)[0][0], 600)
+        yield Reason(f"{counted(len(unscored), 'mustPass case')} went unscored: {named(unscored, read)}.")
+    if result.quarantined and not cases:
+        yield Reason("Every case is in quarantine, so nothing was counted. Take some of them out of it.")
+    elif not any(not error.keys for error in errors) and not result.blocked:
+        yield from map(Reason, _empty_thresholds(result))
 
 
 def _empty_thresholds(result: SetResult) -> Iterator[str]:
@@ -111,25 +103,24 @@ def _awaits_base(member: MemberResult) -> bool:
 
 
 def _failures(result: SetResult, cases: Cases, read: Reader) -> Iterator[str]:
-    """Why the set FAILED."""
-    for member in result.members:
-        if (change := member.change) and change.status == "regressed":
-            yield f"{member.metric} regressed, from {change.base:.3g} to {change.head:.3g} (p = {change.p:.2g})."
-        if member.agreement and (change := member.agreement.change) and change.status == "regressed":
-            yield (
-                f"The judge of {member.metric} regressed: its agreement with the labels fell "
-                f"from {change.base:.0%} to {change.head:.0%} (p = {change.p:.2g})."
-            )
+    """The thresholds that the set missed."""
     if missed := [case for case, assessment in cases if case.must_pass and assessment.misses_threshold]:
-        yield f"{counted(len(missed), 'mustPass case')} missed a threshold: {_named(missed, read)}."
+        yield f"{counted(len(missed), 'mustPass case')} missed a threshold: {named(missed, read)}."
     if falls_short(result.score, result.threshold):
         yield f"The score {_against(result.score, result.threshold)}."
     for member in result.members:
         if falls_short(member.score, member.threshold):
-            yield f"{member.metric}: the score {_against(member.score, member.threshold)}."
+            yield f"{member.metric}: the score {_against(member.score, member.threshold)}.{_in_own_terms(member)}"
         if member.agreement and falls_short(member.agreement.accuracy, result.agreement_min):
             shortfall = _against(member.agreement.accuracy, result.agreement_min)
             yield f"{member.metric}: agreement with the labels {shortfall}."
+
+
+def _in_own_terms(member: MemberResult) -> str:
+    if not member.scale or member.scale.better != "low" or member.score is None or member.threshold is None:
+        return ""
+    own = member.scale.turned(member.score)
+    return f" The judge's own mean is {own:.3g}, and it {member.scale.own_limit(member.threshold)}."
 
 
 def _skips(result: SetResult) -> Iterator[str]:
@@ -142,8 +133,3 @@ def _against(score: float | None, threshold: float | None) -> str:
     """With as many digits as it takes to tell the two apart."""
     digits = next((digits for digits in range(3, 10) if f"{score:.{digits}g}" != f"{threshold:.{digits}g}"), 10)
     return f"is {score:.{digits}g}, below the threshold of {threshold:g}"
-
-
-def _named(cases: Sequence[CaseMarks], read: Reader) -> str:
-    names = [one_line(read(case.marks[0].offset).case, 60) for case in cases[:3]]
-    return ", ".join(names) + (f" and {len(cases) - 3:,} more" if len(cases) > 3 else "")

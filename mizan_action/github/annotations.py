@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from mizan_action.findings import Finding, Place
 from mizan_action.gate.cases import falls_short
+from mizan_action.gate.reasons import listed
 from mizan_action.gate.record import Highlight, MemberResult, RunRecord, SetResult
+from mizan_action.gate.run_verdict import is_accepted
 from mizan_action.reports.document import plain
 from mizan_action.reports.scorecard.highlights import what_happened
 
@@ -17,14 +19,14 @@ def annotations_of(record: RunRecord) -> list[Finding]:
     found = [*record.findings]
     found += [Place(item.file, item.line).warning("loosened", item.message) for item in record.loosened]
     for result in record.sets:
-        found += _of_set(result)
+        found += _of_set(result, is_accepted(record, result))
     placed = (item for item in found if item.file)
     return sorted(placed, key=lambda item: item.severity != "error")[:MOST_ANNOTATIONS]
 
 
-def _of_set(result: SetResult) -> Iterator[Finding]:
+def _of_set(result: SetResult, accepted: bool) -> Iterator[Finding]:
     blocks = result.verdict == "INCOMPLETE" or (result.verdict == "FAILED" and result.gate)
-    note = Place.error if blocks else Place.warning
+    note = Place.error if blocks and not accepted else Place.warning
     if result.verdict in ("FAILED", "INCOMPLETE"):
         message = " ".join([f"{result.id} is {result.verdict}.", *result.reasons])
         yield note(Place(result.file, result.line), result.verdict.lower(), message)
@@ -38,8 +40,14 @@ def _of_set(result: SetResult) -> Iterator[Finding]:
 def _member_faults(member: MemberResult) -> Iterator[tuple[str, str]]:
     if falls_short(member.score, member.threshold):
         yield "threshold", f"{member.metric} scored {member.score:.4g}, below its threshold of {member.threshold:g}."
-    if member.change and member.change.status == "regressed":
-        yield "regressed", f"{member.metric} fell by {-(member.change.delta or 0):.4g} against the base."
+    if (change := member.change) is None or change.status != "regressed":
+        return
+    if change.confirmed or not (change.tags or change.broken):
+        yield "regressed", f"{member.metric} fell by {-(change.delta or 0):.4g} against the base."
+    elif change.tags:
+        yield "regressed", f"{member.metric} fell against the base on the cases tagged {listed(change.tags)}."
+    else:
+        yield "regressed", f"{member.metric} broke {listed(change.broken, change.broken_count)}."
 
 
 def _about_case(highlight: Highlight) -> str:

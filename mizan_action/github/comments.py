@@ -1,6 +1,8 @@
 """The one comment that holds a pull request's scorecard."""
 
 import logging
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -10,7 +12,11 @@ from mizan_action.github.payloads import Account, Comment, parsed
 from mizan_action.github.pulls import pull_request
 
 COMMENT_BYTES = 64_000
-"""For the scorecard. The marker fits in what is left of GitHub's 65,536."""
+"""For the scorecard. The hidden lines fit in what is left of GitHub's 65,536."""
+
+_MOST_KEYS = 120
+_KEY = r"[0-9a-f]{8}"
+_ACCEPTABLE = "<!-- mizan-action acceptable="
 
 log = logging.getLogger("mizan")
 
@@ -32,13 +38,14 @@ class Marker:
         return f"{self.prefix}commit={self.commit}{' relayed' if self.relayed else ''} -->"
 
 
-def keep_comment(api: Api, number: int, marker: Marker, markdown: str) -> None:
+def keep_comment(api: Api, number: int, marker: Marker, markdown: str, acceptable: Sequence[str] = ()) -> None:
     """Leave exactly one comment of ours with the marker's key, unless a better one is already there."""
-    author, path, body = own_login(api), f"issues/{number}/comments", f"{marker}\n{markdown}"
+    keys = [key for key in acceptable if re.fullmatch(_KEY, key)][:_MOST_KEYS]
+    hidden = [str(marker), *([f"{_ACCEPTABLE}{','.join(keys)} -->"] if keys else [])]
+    author, path, body = own_login(api), f"issues/{number}/comments", "\n".join([*hidden, markdown])
 
     def ours() -> list[Comment]:
-        comments = (parsed(Comment, item) for item in api.pages(path))
-        return [item for item in comments if item.user == Account(login=author) and item.body.startswith(marker.prefix)]
+        return _comments_by(author, api, number, marker)
 
     comments = ours()
     if pull_request(api, number).head.sha != marker.commit:
@@ -57,6 +64,21 @@ def keep_comment(api: Api, number: int, marker: Marker, markdown: str) -> None:
     for extra in comments[1:]:
         with suppress(Refused):  # The other run deleted it first.
             api.write("DELETE", f"issues/comments/{extra.id}")
+
+
+def acceptable_keys(api: Api, number: int, key: str, *, relayed_too: bool) -> frozenset[str] | None:
+    """The keys that `keep_comment` hid in our comment. None if there is no comment yet."""
+    comments = _comments_by(own_login(api), api, number, Marker(key, ""))
+    if not comments:
+        return None
+    marker, second, *_ = [*comments[0].body.splitlines(), ""]
+    is_trusted = relayed_too or not marker.endswith(" relayed -->")
+    return frozenset(re.findall(_KEY, second) if is_trusted and second.startswith(_ACCEPTABLE) else ())
+
+
+def _comments_by(author: str, api: Api, number: int, marker: Marker) -> list[Comment]:
+    comments = (parsed(Comment, item) for item in api.pages(f"issues/{number}/comments"))
+    return [item for item in comments if item.user == Account(login=author) and item.body.startswith(marker.prefix)]
 
 
 def own_login(api: Api) -> str:

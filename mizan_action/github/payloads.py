@@ -45,6 +45,7 @@ class PullRequest(BaseModel):
 class MergeGroup(BaseModel):
     base_sha: Commit
     head_sha: Commit
+    head_ref: str = ""
 
 
 class WorkflowRun(BaseModel):
@@ -63,6 +64,9 @@ class Home(BaseModel):
 class Event(BaseModel):
     """The file at GITHUB_EVENT_PATH."""
 
+    action: str | None = None
+    label: Label | None = None
+    """The one that was added or taken off."""
     pull_request: PullRequest | None = None
     merge_group: MergeGroup | None = None
     workflow_run: WorkflowRun | None = None

@@ -52,6 +52,8 @@ def take_snapshot(record: RunRecord, folder: Path, *, with_text: bool, **identit
     kept: dict[str, list[tuple[str, _Row]]] = {result.id: [] for result in results}
     scores: dict[str, list[float]] = {result.id: [] for result in results}
     for case in judged_cases(record, folder):
+        if case.head[0].quarantined:
+            continue
         if case.assessment.score is not None:
             scores[case.set.id].append(case.assessment.score)
         rows = kept[case.set.id]

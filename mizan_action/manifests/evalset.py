@@ -72,8 +72,8 @@ class Regression(Model):
 class AgreementGate(Model):
     min: Share | None = None
     """The share of labelled cases on which each member must agree with the label."""
-    within: float = Field(default=0.5, ge=0)
-    """How near to its label a number must be to agree."""
+    within: float | None = Field(default=None, ge=0)
+    """How near to its label a number must be to agree. By default an eighth of the scale: 0.5 on 1 to 5."""
 
 
 class Target(Model):

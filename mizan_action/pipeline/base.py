@@ -2,19 +2,24 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from mizan_action.errors import MizanError
-from mizan_action.gate.record import TemplateChange
+from mizan_action.gate.reasons import WAY_OUT
+from mizan_action.gate.record import Loosening, TemplateChange
 from mizan_action.judges.backends import Judges
+from mizan_action.manifests.evalset import EvalSet
+from mizan_action.manifests.loader import Loaded, load_draft
 from mizan_action.pipeline.checking import Baseline
 from mizan_action.pipeline.options import RunOptions
 from mizan_action.runner.loosening import repository_loosenings, set_loosenings
-from mizan_action.runner.pairing import pair_cases
+from mizan_action.runner.pairing import former_sets, pair_cases, were_replaced
 from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan, plan_set
 from mizan_action.runner.sides import CannotCompare, Sides
 from mizan_action.sources.repository import Repository
-from mizan_action.terminal_text import shortened
+from mizan_action.terminal_text import counted, shortened
 from mizan_action.validation.changes import changed_ids, differ, prompt_diff
+from mizan_action.validation.layout import unread_sets
 
 _LONGEST_DIFF = 6_000
 
@@ -23,52 +28,81 @@ def compare_with(
     baseline: Baseline, head: Repository, plans: Sequence[SetPlan], judges: Judges, sides: Sides, options: RunOptions
 ) -> None:
     """Give each plan its base side, and list what was loosened."""
-    if baseline.repository is None:
+    if (base := baseline.repository) is None:
         for plan in plans:
-            plan.rules.blocked.append(baseline.base.failure)
+            plan.rules.uncompared.append(baseline.base.failure)
         return
+    former = former_sets(base, head)
+    kept = {each.value.id for each in former.values()}
+    gone = [each for name, each in base.sets.items() if name not in kept]
     files = {plan.rules.file for plan in plans} if options.sets else None
-    baseline.loosened += repository_loosenings(baseline.repository, head, files)
+    baseline.loosened += repository_loosenings(
+        base, head, [each for each in gone if files is None or each.file in files]
+    )
+    if not options.validate_only and not options.sets:
+        baseline.base.uncompared += _moved_out_of_reach(gone, base, head)
     for plan in plans:
         try:
-            if note := _attach(baseline, baseline.repository, plan, judges, sides, options):
-                baseline.notices.append(f"{plan.rules.id} is not compared: {note}")
+            if plan.rules.id not in former:
+                note = "the base has no such set." if plan.runs else ""
+            else:
+                before = plan_set(base, former[plan.rules.id], judges, options.model)
+                baseline.loosened += _pair(plan, before, len(plans))
+                note = _give_target(plan, before, sides, options) if plan.runs else ""
         except MizanError as error:
-            baseline.notices.append(f"{plan.rules.id} is not compared: it is not valid at the base. {error}")
+            plan.base, plan.rules.pairing, note = None, None, f"it is not valid at the base. {error}"
+        if note:
+            baseline.notices.append(f"{plan.rules.id} is not compared: {note}")
 
 
-def _attach(
-    baseline: Baseline, base: Repository, plan: SetPlan, judges: Judges, sides: Sides, options: RunOptions
-) -> str:
-    """Returns why the set's answers cannot be compared, if that is so."""
-    if plan.rules.id not in base.sets:
-        return "the base has no such set." if plan.runs else ""
-    before = plan_set(base, base.sets[plan.rules.id], judges, options.model)
+def _moved_out_of_reach(gone: Sequence[Loaded[EvalSet]], base: Repository, head: Repository) -> Iterator[str]:
+    """A set that was moved to where it is not read has stopped gating, though nobody removed it."""
+    if not gone:
+        return
+    before = {path.relative_to(base.root) for path in unread_sets(base.root)}
+    for file in (path.relative_to(head.root) for path in unread_sets(head.root)):
+        found = load_draft(head.root / file, file.as_posix(), None)[0] if file not in before else None
+        name = found.value.id if found and isinstance(found.value, EvalSet) else ""
+        for old in (each for each in gone if each.value.id == name or each.path.name == file.name):
+            yield (
+                f"{old.value.id} was moved to {file.as_posix()}, where sets are not read, so it was not run. "
+                f"Move it back to {Path(old.file).parent.as_posix()}/, or delete it. {WAY_OUT}"
+            )
+
+
+def _pair(plan: SetPlan, before: SetPlan, sets: int) -> list[Loosening]:
     pairs, removed, pairing = pair_cases(plan.all_cases(), before.all_cases())
     side = BaseSide(before, pairs, _same_members(plan.members, before.members))
-    baseline.loosened += set_loosenings(plan, side, removed)
-    if not plan.runs:
-        return ""
-    plan.base, plan.rules.pairing = side, pairing
-    for index, former in side.members.items():
+    if plan.runs:
+        plan.base, plan.rules.pairing = side, pairing
+        if were_replaced(pairing):
+            plan.rules.uncompared.append(
+                f"{pairing.removed:,} of the base's {counted(pairing.removed + pairing.paired, 'case')} are gone and "
+                "new ones stand in their place, so the answers were not compared. Keep the cases' ids, or change "
+                f"the cases in a pull request of their own. {WAY_OUT}"
+            )
+    return set_loosenings(plan, side, removed, sets)
+
+
+def _give_target(plan: SetPlan, before: SetPlan, sides: Sides, options: RunOptions) -> str:
+    """Returns why the set is judged on its thresholds alone, if that is so."""
+    assert plan.base
+    for index, former in plan.base.members.items():
         may_call = not (options.unattended and former.fell_to_local)
         plan.members[index].rules.judge_changed = may_call and _judges_differ(plan.members[index], former)
     ours, theirs = plan.evalset.value.spec.target, before.evalset.value.spec.target
-    if theirs and (reason := _base_target_obstacle(options, theirs.http, ours.base_http if ours else "")):
-        side.cases = {}
-        return reason
+    plan.rules.has_target = bool(ours or theirs)
+    if theirs and theirs.http and not (ours and ours.base_http):
+        plan.base.cases = {}
+        return "its answers come from a URL, and no baseHttp names the base's."
     try:
+        if theirs and not options.allow_targets:
+            raise CannotCompare("The base's answers come from a target, and targets are refused here.")
         sides.add_base(plan, before)
     except CannotCompare as error:
-        side.cases = {}
-        plan.rules.blocked.append(str(error))
+        plan.base.cases = {}
+        plan.rules.uncompared.append(f"{error} {WAY_OUT}")
     return ""
-
-
-def _base_target_obstacle(options: RunOptions, http: str, base_http: str) -> str:
-    if not options.allow_targets:
-        return "the base's answers come from a target, and targets are refused here."
-    return "its answers come from a URL, and no baseHttp names the base's." if http and not base_http else ""
 
 
 def _same_members(head: Sequence[PlannedMember], base: Sequence[PlannedMember]) -> dict[int, PlannedMember]:

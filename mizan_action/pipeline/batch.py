@@ -5,11 +5,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from mizan_action.errors import MizanError, UsageError
+from mizan_action.gate.changes import Changes
 from mizan_action.gate.record import SetResult
 from mizan_action.judges.google.batch import Bucket
 from mizan_action.judges.google.vertex import VertexJudge
 from mizan_action.judges.protocol import JudgeError
-from mizan_action.pipeline.judging import Judging, Ledger, Progress
+from mizan_action.pipeline.judging import Judging, Progress
 from mizan_action.pipeline.options import RunOptions
 from mizan_action.pipeline.prepare import Prepared
 from mizan_action.reports.numbers import money
@@ -21,6 +22,7 @@ from mizan_action.runner.batch.round import Round, open_round
 from mizan_action.runner.batch.workspace import Workspace
 from mizan_action.runner.cache import key_of
 from mizan_action.runner.execute import judge_sets
+from mizan_action.runner.ledger import Ledger
 from mizan_action.runner.plan import PlannedMember, SetPlan
 from mizan_action.sources.revisions import head_commit
 from mizan_action.terminal_text import counted, one_line
@@ -31,7 +33,7 @@ def judging_in_batches(ready: Prepared, asker: Asker, ledger: Ledger, options: R
         return BatchJudging(ready, asker, ledger, options)
     if any(plan.runs for plan in ready.plans):
         ledger.notices.append("Nothing went to batch prediction, which takes only Vertex AI judges, and no prebuilt.")
-    return Judging(ready.plans, ready.judges, ready.sides, asker, ledger)
+    return Judging(ready, asker, ledger, refresh=options.refreshes)
 
 
 def _vertex_judge(member: PlannedMember) -> VertexJudge | None:
@@ -42,7 +44,7 @@ def _vertex_judge(member: PlannedMember) -> VertexJudge | None:
 
 class BatchJudging(Judging):
     def __init__(self, ready: Prepared, asker: Asker, ledger: Ledger, options: RunOptions) -> None:
-        super().__init__(ready.plans, ready.judges, ready.sides, asker, ledger)
+        super().__init__(ready, asker, ledger, refresh=options.refreshes)
         settings = ready.judges.settings
         if not settings["staging-bucket"]:
             raise UsageError(
@@ -77,6 +79,8 @@ class BatchJudging(Judging):
         is_night = self._options.batch_ahead and not self._options.use_cache
         self.asker = asker = self._asker(current, finishes_online=is_night)
         await super()._judge_cases(progress)
+        # What is judged again is too little, and comes in too many rounds, to wait for a job.
+        self.asker = asker.online
         is_finished = not any(map(self._has_unmade_calls, self._running))
         try:
             if not is_finished:
@@ -126,11 +130,11 @@ class BatchJudging(Judging):
         self.ledger.notices += [f"For the next run: {notice}" for notice in _submissions(asker.sitting)]
 
     def _has_unmade_calls(self, plan: SetPlan) -> bool:
-        cases = self.ledger.tallies[plan.rules.id].cases
+        cases = self.ledger.tallies[plan.rules.id].all_cases
         return any(mark.cause in ("budget", "stopped") for case in cases for mark in case.marks)
 
-    async def _conclude(self, plan: SetPlan) -> SetResult:
-        result = await super()._conclude(plan)
+    async def _conclude(self, plan: SetPlan, changes: Changes) -> SetResult:
+        result = await super()._conclude(plan, changes)
         if self._status and result.verdict == "INCOMPLETE" and self._has_unmade_calls(plan):
             result.reasons.insert(0, self._status)
         return result

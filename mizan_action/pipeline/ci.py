@@ -52,7 +52,11 @@ def run_ci(request: CiRequest) -> CiResult:
     # Without the workspace's own path, which differs between runners.
     path = os.path.relpath(assignment.options.root)
     batch_name = repr([job.repository, job.ref, path, request.comment_key])
-    options, part = replace(assignment.options, unattended=True, batch_name=batch_name), request.sharding
+    refresh = assignment.options.refresh or job.attempt > 1
+    options, part = (
+        replace(assignment.options, unattended=True, batch_name=batch_name, refresh=refresh),
+        request.sharding,
+    )
     with job.git_credentials():
         if part.plan_at_most:
             plan_shards(options, part.plan_at_most, part.calls_per_shard)
@@ -85,7 +89,15 @@ def _publish(job: Job, assignment: Assignment, key: str, record: RunRecord, reco
         writes.attempt("tracking issue", "issues: write", track_drift, recorded.nights, not assignment.options.sets)
     if number is not None:
         comment = render_markdown(record, max_bytes=COMMENT_BYTES, report_url=url)
-        writes.attempt("comment", "pull-requests: write", keep_comment, number, Marker(key, commit), comment)
+        writes.attempt(
+            "comment",
+            "pull-requests: write",
+            keep_comment,
+            number,
+            Marker(key, commit),
+            comment,
+            record.acceptable_keys,
+        )
     name = f"Mizan ({key})" if key else "Mizan"
     checked = writes.attempt("check", "checks: write", checks.publish_check, name, commit, record, annotations, url)
     add_summary(render_markdown(record, max_bytes=SUMMARY_BYTES, report_url=url) + writes.markdown)
@@ -111,7 +123,9 @@ def _relay(job: Job, key: str) -> CiResult:
         else:
             note = RELAYED_NOTE if is_fork else ""
             scorecard = render_markdown(record, max_bytes=COMMENT_BYTES, report_url=job.run_url(source.id))
-            keep_comment(api, pull.number, Marker(key, source.head_sha, relayed=True), note + scorecard)
+            keep_comment(
+                api, pull.number, Marker(key, source.head_sha, relayed=True), note + scorecard, record.acceptable_keys
+            )
 
     writes = _Writes(job, read_only=False)
     if not writes.attempt("comment", "actions: read` and `pull-requests: write", post):

@@ -12,6 +12,7 @@ from mizan_action.github import pulls
 from mizan_action.github.api import GitHubError
 from mizan_action.github.job import Job
 from mizan_action.github.payloads import COMMIT_PATTERN, DEPENDABOT, PullRequest
+from mizan_action.pipeline.ci_acceptance import acceptance_in_queue, acceptance_of
 from mizan_action.pipeline.ci_shards import Sharding
 from mizan_action.pipeline.options import RunOptions
 from mizan_action.sources.revisions import first_parent, head_commit
@@ -71,6 +72,7 @@ def _on_pull_request(job: Job, request: CiRequest) -> Assignment:
         exact_base=merged_onto is not None,
         skip_without_credentials=outsider,
         enforce_loosening=not _is_accepted(pull),
+        acceptance=request.options.acceptance or acceptance_of(job, pull, request.comment_key),
     )
     return Assignment(options, pull.head.sha, pull.number, read_only=outsider)
 
@@ -81,7 +83,9 @@ def _on_pull_request_target(job: Job, request: CiRequest) -> Assignment:
 
 def _on_merge_group(job: Job, request: CiRequest) -> Assignment:
     group = _part(job, job.event.merge_group)
-    return Assignment(replace(request.options, base=group.base_sha, exact_base=True), group.head_sha)
+    acceptance = request.options.acceptance or acceptance_in_queue(job, group, request.comment_key)
+    options = replace(request.options, base=group.base_sha, exact_base=True, acceptance=acceptance)
+    return Assignment(options, group.head_sha)
 
 
 def _on_push(job: Job, request: CiRequest) -> Assignment:
@@ -145,6 +149,7 @@ def _judged_as_data(job: Job, request: CiRequest, pull: PullRequest) -> Assignme
         exact_base=bool(merge_base),
         skip_without_credentials=job.event_name == "pull_request_target" and _is_dependabot(job, pull),
         enforce_loosening=not _is_accepted(pull),
+        acceptance=request.options.acceptance or acceptance_of(job, pull, request.comment_key),
     )
     return Assignment(options, pull.head.sha, pull.number)
 

@@ -1,10 +1,12 @@
 """What a run would judge, how much of it is cached, and what the rest would cost."""
 
 import asyncio
-from collections import Counter
+import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from mizan_action.gate.broken import MOST_TRIED, rounds_for
+from mizan_action.gate.comparison import LEAST_SHARE_FOR_CASES
 from mizan_action.gate.forecast import Forecast, MemberForecast, SetForecast
 from mizan_action.gate.judgement import Judgement
 from mizan_action.gate.record import Calls
@@ -31,34 +33,65 @@ def forecast(options: RunOptions) -> Forecast:
         ]
         members = [member for each in sets for member in each.members]
         baseline = ready.baseline
+        failure = baseline and baseline.base.failure
+        uncompared = [f"{p.rules.id}: {why}" for p in ready.plans for why in p.rules.uncompared if why != failure]
         return Forecast(
             calls=Calls(made=sum(m.calls.made for m in members), cached=sum(m.calls.cached for m in members)),
             target_calls=sum(member.target_calls for member in members),
+            repeat_calls_at_most=sum(member.repeat_calls_at_most for member in members),
+            repeat_target_calls_at_most=sum(member.repeat_target_calls_at_most for member in members),
             cost=total_cost([member.cost for member in members]),
             sets=sets,
             findings=ready.findings,
-            notices=[*filter(None, [baseline.base.failure]), *baseline.notices] if baseline else [],
+            notices=[*filter(None, [baseline.base.failure]), *baseline.base.uncompared, *baseline.notices, *uncompared]
+            if baseline
+            else [],
         )
+
+
+@dataclass
+class _Seen:
+    """One member's judgements, which come case by case with the head's first."""
+
+    judgements: int = 0
+    differing: int = 0
+    """The cases whose two sides may get different scores."""
+    head: Judgement | None = None
+
+    def add(self, judgement: Judgement) -> None:
+        self.judgements += 1
+        if judgement.side == "head":
+            self.head = judgement
+        elif self.head and judgement.purpose == "answers":
+            self.differing += judgement.digest != self.head.digest
+
+
+def _scored_again_at_most(ready: Prepared, plan: SetPlan, differing: int) -> int:
+    """If every pair that differs is confirmed, and as many cases as are ever tried look broken or fixed."""
+    level = plan.rules.alpha * LEAST_SHARE_FOR_CASES / len(ready.plans)
+    rounds = rounds_for(MOST_TRIED * len(plan.members), level)
+    return 2 * (differing + min(differing, 2 * MOST_TRIED) * (rounds - 1))
 
 
 def _members(ready: Prepared, plan: SetPlan, noted: set[bytes]) -> Iterator[MemberForecast]:
     """Each member is surveyed alone, so that the calls can be told apart."""
     for member in plan.members:
         alone = [each if each is member else replace(each, bound=None) for each in plan.members]
-        survey, sides = Survey(ready.cache, Spending(ready.repository.project.prices), noted), Counter[str]()
-
-        def count(judgement: Judgement, sides: Counter[str] = sides) -> None:
-            sides[judgement.side] += 1
-
-        asyncio.run(_surveyed(ready, replace(plan, members=alone), survey, count))
+        survey, seen = Survey(ready.cache, Spending(ready.repository.project.prices), noted), _Seen()
+        asyncio.run(_surveyed(ready, replace(plan, members=alone), survey, seen.add))
+        differing = seen.judgements if member.rules.relative else seen.differing
+        calls, again = survey.spending.calls, _scored_again_at_most(ready, plan, differing)
+        calls_each = math.ceil((calls.made + calls.cached) / seen.judgements) if seen.judgements else 0
         unknown = member.judge and member.bound and survey.spending.unknown_cost(member.judge, member.bound.metric)
         yield MemberForecast(
             metric=member.rules.metric,
             model=member.rules.model,
             missing=member.rules.missing,
-            judgements=sides.total(),
-            calls=survey.spending.calls,
-            target_calls=survey.target_calls,
+            judgements=seen.judgements,
+            calls=calls,
+            repeat_calls_at_most=again * calls_each,
+            repeat_target_calls_at_most=again * plan.rules.repeats if plan.rules.has_target else 0,
+            target_calls=len(survey.answers),
             cost=None if unknown and survey.spending.calls.made else survey.spending.cost,
         )
 

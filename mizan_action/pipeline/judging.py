@@ -1,79 +1,37 @@
-"""From planned sets to their results: judge, confirm what looks like a regression, gate, and explain."""
+"""From planned sets to their results: judge, check what looks like a regression, gate, and explain."""
 
 import asyncio
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import count
 
-from mizan_action.gate.comparison import suspects
+from mizan_action.gate.changes import Changes
 from mizan_action.gate.highlights import Pick, describe
-from mizan_action.gate.judgement import Judgement
-from mizan_action.gate.record import MemberRules, SetResult, SetRules
-from mizan_action.gate.tally import Tally
-from mizan_action.gate.verdict import decide_set, decide_shard
-from mizan_action.judges.backends import Judges
+from mizan_action.gate.record import SetResult
+from mizan_action.gate.verdict import decide_shard
 from mizan_action.metrics.base import Verdict
+from mizan_action.pipeline.prepare import Prepared
 from mizan_action.runner.asker import Asker
-from mizan_action.runner.execute import confirm_regressions, judge_sets
-from mizan_action.runner.journal import Journal
+from mizan_action.runner.execute import judge_sets
+from mizan_action.runner.ledger import Ledger
 from mizan_action.runner.plan import SetPlan
-from mizan_action.runner.sides import Sides
-from mizan_action.terminal_text import one_line
+from mizan_action.runner.rechecks import recheck_cases, retry_targets
+from mizan_action.runner.refresh import Refresh
 
 Progress = Callable[[int, int], None]
 """Called with the cases done so far, and their total."""
 
-_MOST_WARNINGS = 10
+_MOST_FLAKY = 1_000
 
 log = logging.getLogger("mizan")
 
 
-class Ledger:
-    """A run's judgements: whole in the journal, and tallied by set for the gate."""
-
-    def __init__(self, journal: Journal) -> None:
-        self.tallies: defaultdict[str, Tally] = defaultdict(Tally)
-        self.notices: list[str] = []
-        self.count = 0
-        self._journal = journal
-        self._amended: dict[int, Judgement] = {}
-
-    def record(self, judgement: Judgement) -> None:
-        self.tallies[judgement.set].add(judgement, self._journal.append(judgement))
-        self.count += 1
-
-    def read(self, offset: int) -> Judgement:
-        return self._amended.get(offset) or self._journal.read(offset)
-
-    def amend(self, offset: int, judgement: Judgement) -> None:
-        self._amended[offset] = judgement
-
-    def decide(self, rules: SetRules, members: Sequence[MemberRules]) -> tuple[SetResult, list[Pick]]:
-        tally = self.tallies[rules.id]
-        result, picks = decide_set(rules, members, tally, self.read)
-        if rules.agreement_min is not None and result.scored and not any(each.agreement for each in result.members):
-            self.notices.append(f"{result.id}: agreement.min was not checked, because no label applies in this run.")
-        if unanswered := [mark for mark in tally.marks("base") if mark.cause == "target"]:
-            failed = len({self.read(mark.offset).position for mark in unanswered})
-            self.notices.append(
-                f"{result.id}: the base's target failed on {failed:,} of {result.cases:,} cases, "
-                f"which are not compared. {one_line(self.read(unanswered[0].offset).error or '', 300)}"
-            )
-        self.notices += [f"{metric}: {text}" for metric, text in sorted(tally.warnings)[:_MOST_WARNINGS]]
-        return result, picks
-
-    def close(self, set_ids: Sequence[str]) -> None:
-        self._journal.finish((offset for name in set_ids for offset in self.tallies[name].offsets()), self._amended)
-
-
 class Judging:
-    def __init__(self, plans: Sequence[SetPlan], judges: Judges, sides: Sides, asker: Asker, ledger: Ledger) -> None:
-        self.plans = plans
-        self.judges = judges
-        self.sides = sides
+    def __init__(self, ready: Prepared, asker: Asker, ledger: Ledger, *, refresh: bool) -> None:
+        self.plans, self.judges, self.sides = ready.plans, ready.judges, ready.sides
         self.asker = asker
         self.ledger = ledger
+        self._refresh = refresh
 
     def run(self, progress: Progress) -> list[SetResult]:
         return asyncio.run(self._steps(progress))
@@ -86,7 +44,9 @@ class Judging:
         try:
             if progress:
                 await self._judge_cases(progress)
-            return [await self._conclude(plan) for plan in self.plans]
+            if any(plan.shard for plan in self.plans):
+                return [self._shard_result(plan) for plan in self.plans]
+            return [await self._conclude(*each) for each in zip(self.plans, await self._compare(), strict=True)]
         except asyncio.CancelledError:
             log.info("Stopped. Run again to go on: judgements that reached the cache are not paid for twice.")
             raise
@@ -95,15 +55,30 @@ class Judging:
 
     async def _judge_cases(self, progress: Progress) -> None:
         total, done = sum(plan.share for plan in self.plans if plan.runs), count(1)
-        await judge_sets(self.plans, self.asker, self.ledger.record, lambda: progress(next(done), total))
 
-    async def _conclude(self, plan: SetPlan) -> SetResult:
-        tally = self.ledger.tallies[plan.rules.id]
-        if plan.shard:
-            return decide_shard(plan.rules, plan.member_rules, tally, self.ledger.read)
-        if plan.base and (wanted := suspects(plan.rules, plan.member_rules, tally)):
-            await confirm_regressions(plan, wanted, self.asker, self.ledger.record)
-        result, picks = self.ledger.decide(plan.rules, plan.member_rules)
+        def on_case() -> None:
+            progress(next(done), total)
+
+        await judge_sets(self.plans, self.asker, self.ledger.record, on_case, base_first=self.sides.take_turns)
+
+    def _shard_result(self, plan: SetPlan) -> SetResult:
+        return decide_shard(plan.rules, plan.member_rules, self.ledger.tallies[plan.rules.id], self.ledger.read)
+
+    async def _compare(self) -> list[Changes]:
+        compared = [plan for plan in self.plans if plan.base]
+        for side in ("base", "head"):
+            await retry_targets(compared, side, self.asker, self.ledger)
+        comparisons = self.ledger.compare([(plan.rules, plan.member_rules) for plan in self.plans])
+        wanted = [(plan, each.rechecks()) for plan, each in zip(self.plans, comparisons, strict=True)]
+        await recheck_cases(wanted, self.asker, self.ledger, base_first=self.sides.take_turns)
+        return [Changes(comparison, self.ledger.read) for comparison in comparisons]
+
+    async def _conclude(self, plan: SetPlan, changes: Changes) -> SetResult:
+        refresh = Refresh(plan, self.asker, self.ledger, self._refresh)
+        await refresh.run(changes.regressed)
+        result, picks = self.ledger.decide(plan.rules, plan.member_rules, changes)
+        result.refreshed = refresh.count
+        result.flaky = [name for _, name in sorted(refresh.passed.items())][:_MOST_FLAKY]
         for pick in picks:
             await self._explain(plan, pick)
         result.highlights = describe(picks, self.ledger.read)

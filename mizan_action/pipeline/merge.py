@@ -8,23 +8,28 @@ from dataclasses import replace
 from pathlib import Path
 
 from mizan_action.errors import MizanError, UsageError
-from mizan_action.gate.comparison import suspects
+from mizan_action.gate.cases import assess_case
+from mizan_action.gate.changes import Changes
+from mizan_action.gate.errors import retries
 from mizan_action.gate.highlights import describe
 from mizan_action.gate.record import Calls, JudgeUse, RunRecord, SetResult
 from mizan_action.gate.run_folder import read_judgements
-from mizan_action.gate.run_verdict import settle
-from mizan_action.pipeline.judging import Judging, Ledger
+from mizan_action.gate.run_verdict import Acceptance, settle
+from mizan_action.pipeline.judging import Judging
 from mizan_action.pipeline.options import RunOptions
 from mizan_action.pipeline.out_folder import finish_run_folder, start_run_folder
 from mizan_action.pipeline.prepare import asker_for, prepared
 from mizan_action.pipeline.run import work_digest
 from mizan_action.pipeline.shards import Part, find_parts, run_folders
+from mizan_action.runner.ledger import Ledger
 from mizan_action.runner.spending import Spending, total_cost
 from mizan_action.version import __version__
 
+_NOT_RECHECKED = "It may have regressed, but the merge could not judge the cases afresh to confirm it."
+
 
 def merge(folders: Sequence[Path], options: RunOptions) -> RunRecord:
-    """The repository and a judge are needed only to confirm a regression. `options` says how they may be used."""
+    """The repository and a judge are needed only to judge cases again. `options` says how they may be used."""
     started = time.monotonic()
     folders = list(run_folders(folders))
     if options.out and options.out.resolve() in {folder.resolve() for folder in folders}:
@@ -49,63 +54,82 @@ def _merged(parts: Sequence[Part], faults: Sequence[str], ledger: Ledger, option
         for judgement in read_judgements(part.folder):
             ledger.record(judgement)
     record = first.record.model_copy(deep=True, update={"shard": None})
+    options = _as_the_shards_ran(first, options)
     with ExitStack() as cleanup:
-        judging = None if faults or not _needs_a_judge(record, ledger) else _resumed(first, ledger, options, cleanup)
+        judging = None if faults else _resumed(first, ledger, options, cleanup)
         if judging:
             for part in parts if options.shared_budget else ():
                 judging.asker.spending.deduct(part.record.calls.made, part.record.cost or 0)
             record.sets, spending = judging.finish(), judging.asker.spending
         else:
-            record.sets = [_decided(result, faults, ledger) for result in record.sets]
+            record.sets = _decided(record.sets, faults, ledger)
             ledger.close([result.id for result in record.sets])
-    record.notices += ledger.notices
+    record.notices = list(dict.fromkeys([*(each for part in parts for each in part.record.notices), *ledger.notices]))
     calls = [spending.calls, *(part.record.calls for part in parts)]
     record.calls = Calls(made=sum(each.made for each in calls), cached=sum(each.cached for each in calls))
     record.judges = _summed([*spending.uses(), *(use for part in parts for use in part.record.judges)])
     record.cost = total_cost([use.cost for use in record.judges])
     record.started_at = min(part.record.started_at for part in parts)
-    settle(record, sets_were_named=bool(first.shard.sets))
+    settle(record, sets_were_named=bool(first.shard.sets), acceptance=options.acceptance)
     return record
 
 
-def _decided(result: SetResult, faults: Sequence[str], ledger: Ledger) -> SetResult:
-    result.blocked += faults
-    decided, picks = ledger.decide(result, result.members)
-    decided.highlights = describe(picks, ledger.read)
-    return decided
-
-
-def _needs_a_judge(record: RunRecord, ledger: Ledger) -> bool:
-    """To confirm a regression, or for the reasons that the embedded judge gives only on request."""
-    doubts = (suspects(result, result.members, ledger.tallies[result.id]) for result in record.sets if result.pairing)
-    return any(use.smoke_test for use in record.judges) or any(doubts)
-
-
-def _resumed(first: Part, ledger: Ledger, options: RunOptions, cleanup: ExitStack) -> Judging | None:
-    """The shards' own plans, made again from the repository; None if it is not here as they saw it."""
+def _as_the_shards_ran(first: Part, options: RunOptions) -> RunOptions:
     shard, base = first.shard, first.record.base
-    options = replace(
+    return replace(
         options,
         sets=tuple(shard.sets),
         tags=tuple(shard.tags),
         model=shard.model,
         base=(base.commit or "") if base else "",
         exact_base=True,
+        use_cache=options.use_cache and not shard.no_cache,
+        refresh=options.refresh or shard.refresh,
+        acceptance=options.acceptance or (Acceptance() if shard.accept_regression else None),
     )
+
+
+def _decided(results: Sequence[SetResult], faults: Sequence[str], ledger: Ledger) -> list[SetResult]:
+    """From the shards' judgements alone. A doubt that more judging would have settled leaves its set INCOMPLETE."""
+    decided, doubtful = [], _in_doubt(results, ledger)
+    for result, comparison in zip(results, ledger.compare([(each, each.members) for each in results]), strict=True):
+        result.blocked += faults or ([_NOT_RECHECKED] if result.id in doubtful else [])
+        whole, picks = ledger.decide(result, result.members, Changes(comparison, ledger.read))
+        whole.highlights = describe(picks, ledger.read)
+        decided.append(whole)
+    return decided
+
+
+def _in_doubt(results: Sequence[SetResult], ledger: Ledger) -> set[str]:
+    comparisons = ledger.compare([(result, result.members) for result in results])
+    return {
+        each.rules.id for each in comparisons if each.rechecks() or retries(each.rules, ledger.tallies[each.rules.id])
+    }
+
+
+def _resumed(first: Part, ledger: Ledger, options: RunOptions, cleanup: ExitStack) -> Judging | None:
+    """The shards' own plans, made again from the repository. None if nothing needs them, or they are not here."""
+    record = first.record
+    # The embedded judge gives its reasons only on request.
+    is_needed = options.refreshes or any(use.smoke_test for use in record.judges) or _in_doubt(record.sets, ledger)
+    cases = ((result, case) for result in record.sets for case in ledger.tallies[result.id].cases)
+    # A failing case may have been refreshed by an earlier run.
+    if not is_needed and not any(
+        assess_case(result, result.members, case.of("head")).failing for result, case in cases
+    ):
+        return None
     try:
         ready = cleanup.enter_context(prepared(options))
-        if work_digest(ready, first.record.commit) == shard.digest:
-            return Judging(
-                ready.plans,
-                ready.judges,
-                ready.sides,
-                asker_for(ready.repository.project, ready.plans, ready.cache, options),
-                ledger,
-            )
+        if work_digest(ready, record.commit) == first.shard.digest:
+            asker = asker_for(ready.repository.project, ready.plans, ready.cache, options)
+            return Judging(ready, asker, ledger, refresh=options.refreshes)
         reason = "The manifests, cases or judge here differ from the shards'."
     except MizanError as error:
         reason = str(error)
-    ledger.notices.append(f"The merge could not call a judge. Run it in the checkout that the shards judged. {reason}")
+    if is_needed:
+        ledger.notices.append(
+            f"The merge could not call a judge. Run it in the checkout that the shards judged. {reason}"
+        )
     return None
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mizan_action.errors import UsageError
+from mizan_action.gate.run_verdict import Acceptance
 
 DEFAULT_CONCURRENCY = 16
 MOST_SHARDS = 256  # The most jobs in a GitHub Actions matrix.
@@ -29,6 +30,9 @@ class RunOptions:
     model: str = ""
     concurrency: int | None = None
     use_cache: bool = True
+    refresh: bool = False
+    """Answer and judge the head's failing cases afresh."""
+    acceptance: Acceptance | None = None
     max_calls: int | None = None
     max_cost: float | None = None
     shard: tuple[int, int] | None = None
@@ -61,6 +65,11 @@ class RunOptions:
     allow_targets: bool = True
     enforce_loosening: bool = False
     """Fail on a loosened gate if the base says `loosening: fail`."""
+
+    @property
+    def refreshes(self) -> bool:
+        """With no cache every answer is new already, and a second one would only be a second chance."""
+        return self.refresh and self.use_cache
 
     def __post_init__(self) -> None:
         if self.batch and self.shard:

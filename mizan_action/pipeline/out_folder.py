@@ -10,11 +10,12 @@ from mizan_action.errors import UsageError
 from mizan_action.gate.record import RunRecord
 from mizan_action.gate.run_folder import RECORD_FILE, written_whole
 from mizan_action.pipeline.folder_lock import lock_folder
-from mizan_action.pipeline.judging import Ledger, Progress
+from mizan_action.pipeline.judging import Progress
 from mizan_action.reports.formats import FORMATS, write_reports
 from mizan_action.reports.html import PAGE
 from mizan_action.reports.pages import compile_page
 from mizan_action.runner.journal import Journal
+from mizan_action.runner.ledger import Ledger
 
 _SECONDS_TO_SEND_A_ROUND = 0.05
 

@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime
 
 from mizan_action.gate.record import RunRecord, Shard
-from mizan_action.gate.run_verdict import settle
+from mizan_action.gate.run_verdict import Acceptance, settle
 from mizan_action.pipeline.base import template_changes
 from mizan_action.pipeline.checking import Baseline, validated
 from mizan_action.pipeline.judging import Judging, Progress
@@ -29,12 +29,13 @@ def run(options: RunOptions, progress: Progress = lambda done, total: None, sour
 
             sets = judging_in_batches(ready, asker, ledger, options).run(progress)
         else:
-            sets = Judging(ready.plans, ready.judges, ready.sides, asker, ledger).run(compiling_meanwhile(progress))
+            sets = Judging(ready, asker, ledger, refresh=options.refreshes).run(compiling_meanwhile(progress))
         record = RunRecord(
             verdict="PASSED",
             sets=sets,
             findings=ready.findings,
             notices=ledger.notices,
+            tags=list(options.tags),
             calls=asker.spending.calls,
             cost=asker.spending.cost,
             judges=asker.spending.uses(),
@@ -54,8 +55,11 @@ def run(options: RunOptions, progress: Progress = lambda done, total: None, sour
                 sets=list(options.sets),
                 tags=list(options.tags),
                 model=options.model,
+                no_cache=not options.use_cache,
+                refresh=options.refresh,
+                accept_regression=options.acceptance == Acceptance(),
             )
-        settle(record, sets_were_named=bool(options.sets))
+        settle(record, sets_were_named=bool(options.sets), acceptance=options.acceptance)
         record.command = _command(options, record)
         finish_run_folder(record, options.out, ready.repository.root)
     return record
@@ -88,4 +92,5 @@ def _command(options: RunOptions, record: RunRecord) -> list[str]:
     tags = [word for tag in options.tags for word in ("--tag", tag)]
     model = ["--model", options.model] if options.model else []
     switches = [*([] if options.use_cache else ["--no-cache"]), *(["--batch"] if options.batch else [])]
+    switches += ["--accept-regression"] if record.accepted else []
     return [*(options.command or ("mizan", "run", *options.sets)), *base, *model, *tags, *switches]

@@ -33,4 +33,7 @@ def forecast_summary(forecast: Forecast) -> list[str]:
     cost = f"Estimated cost: {money(forecast.cost)}."
     unknown = " Give a judge's price under 'prices' in mizan.yaml." if forecast.cost is None else ""
     skipped = [f"{each.id}: {each.skipped}" for each in forecast.sets if each.skipped]
-    return ["", *skipped, *forecast.notices, f"{calls}{answers}. {cost}{unknown}"]
+    most = {"judge call": forecast.repeat_calls_at_most, "answer": forecast.repeat_target_calls_at_most}
+    bound = " and ".join(counted(count, what) for what, count in most.items() if count)
+    repeats = [f"If scores fall, confirming the drops and the broken cases adds at most {bound}."] if bound else []
+    return ["", *skipped, *forecast.notices, *repeats, f"{calls}{answers}. {cost}{unknown}"]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from mizan_action.gate.cases import agrees, assess_case, member_fails
+from mizan_action.gate.cases import agrees, assess_case, member_fails, within_of
 from mizan_action.gate.judgement import Judgement
 from mizan_action.gate.record import RunRecord, SetResult
 from mizan_action.limits import MIB
@@ -70,13 +70,19 @@ def _flags(case: JudgedCase) -> tuple[str, ...]:
     flags: tuple[str, ...] = ()
     if case.assessment.erred:
         flags += ("error",)
-    if case.assessment.failing:
+    if case.head[0].quarantined:
+        flags += ("quarantined",)
+    elif case.assessment.failing:
         flags += ("failing",)
-    if any(agrees(judgement, case.set.agreement_within) is False for judgement in case.head):
+    if any(_disagrees(case.set, judgement) for judgement in case.head):
         flags += ("disagrees",)
     if case.moves or (case.base and _differs_from_base(case)):
         flags += ("changed",)
     return flags
+
+
+def _disagrees(result: SetResult, judgement: Judgement) -> bool:
+    return agrees(judgement, within_of(result, result.members[judgement.member])) is False
 
 
 def _differs_from_base(case: JudgedCase) -> bool:
@@ -85,7 +91,7 @@ def _differs_from_base(case: JudgedCase) -> bool:
     return any(
         base.status == head.status == "ok" and (base.verdict, base.digest) != (head.verdict, head.digest)
         for base in case.base
-        if (head := heads.get(base.member))
+        if base.purpose != "confirmation" and (head := heads.get(base.member))
     )
 
 
@@ -159,11 +165,21 @@ def _notes(result: SetResult, judgement: Judgement) -> list[str]:
         notes.append(f"scores {number(judgement.score)}")
     if judgement.confidence is not None:
         notes.append(f"{percent(judgement.confidence)} confident")
+    if judgement.repeats:
+        notes.append(f"the worst of answers that scored {_numbers(judgement.repeats)}")
+    if (again := judgement.again) and again.head:
+        notes.append(f"tried again, the head scored {_numbers(again.head)} and the base {_numbers(again.base)}")
+    if judgement.refreshed:
+        notes.append("refreshed")
     if judgement.stale_label:
         notes.append("the answer changed and its label did not")
-    elif agrees(judgement, result.agreement_within) is False:
+    elif _disagrees(result, judgement):
         notes.append("disagrees with the label")
     return notes
+
+
+def _numbers(scores: Sequence[float]) -> str:
+    return ", ".join(f"{score:.3g}" for score in scores)
 
 
 def _cut(text: str) -> str:

@@ -42,6 +42,8 @@ class JUnitReport:
         first, suite = case.head[0], self._suites[case.set.id]
         outcome = "error" if case.assessment.erred else "failure" if case.assessment.failing else ""
         message, detail = _describe(case) if outcome else ("", "")
+        if first.quarantined:
+            outcome, message = "skipped", f"In quarantine: {case.set.quarantine.get(first.case, '')}"
         test = _test(case.set.id, first.case, first.file, first.line, outcome, message, detail)
         suite.outcomes[outcome] += 1
         if not suite.stretches or suite.stretches[-1][1] != self._size:

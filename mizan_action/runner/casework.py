@@ -1,142 +1,144 @@
 """Everything that is done for one case: its answers, then each member's judgement of each side."""
 
-import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mizan_action.cases.case import Case
-from mizan_action.cases.values import as_text
+from mizan_action.cases.values import as_json
 from mizan_action.errors import MizanError
-from mizan_action.gate.judgement import Cause, CriterionScore, Judgement, MediaReference, Value
+from mizan_action.gate.cases import assess_case
+from mizan_action.gate.judgement import Judgement, Value
 from mizan_action.judges.media import Media
-from mizan_action.judges.protocol import BadReply, JudgeError, Transient, Unusable
-from mizan_action.metrics.base import Fields, Verdict
 from mizan_action.metrics.binding import BoundMember
+from mizan_action.runner.answers import Answer, Answers
 from mizan_action.runner.asker import Asker, all_of
 from mizan_action.runner.plan import PlannedMember, SetPlan
-from mizan_action.runner.spending import BudgetSpent, Deferred
-from mizan_action.runner.targets.base import TargetError
+from mizan_action.runner.scoring import Scored, Shown, median_of_three, score
 
-Failure = MizanError | JudgeError
-
-_CAUSES: tuple[tuple[type[Exception], Cause], ...] = (
-    (BudgetSpent, "budget"),
-    (Unusable, "stopped"),
-    (BadReply, "judge"),
-    (Transient, "judge"),
-    (JudgeError, "refused"),
-    (TargetError, "target"),
-)
 _EMPTY: tuple[object, ...] = (None, (), {})
-_SAME_ANSWER = Verdict("TIE", "The answer is the same as the base's.")
 
 
 @dataclass(slots=True)
-class Shown:
-    """What a member shows its judge of one side, or why it cannot."""
+class Question:
+    """One judgement to be made."""
 
-    fields: Fields
-    failure: Failure | None = None
+    index: int
+    member: PlannedMember
+    shown: list[Shown]
+    """One for each of the case's answers."""
+    label: Value | None
+    details: dict[str, Any] = field(default_factory=dict)
+    """Further fields of the judgement, such as its side."""
 
 
 class Casework:
-    def __init__(self, plan: SetPlan, asker: Asker, record: Callable[[Judgement], None]) -> None:
+    def __init__(self, plan: SetPlan) -> None:
         self.plan = plan
-        self.asker = asker
-        self.record = record
-        self.active = {
+        self.answers = Answers(plan)
+        self._active = {
             index: _own_answer_twice(member.bound) if member.rules.relative else member.bound
             for index, member in enumerate(plan.members)
             if member.bound and not member.rules.skipped
         }
-        self._for_base = {index: self._reading_base(index, bound) for index, bound in self.active.items()}
+        self._for_base = {index: self._reading_base(index, bound) for index, bound in self._active.items()}
 
     def _reading_base(self, index: int, bound: BoundMember) -> BoundMember:
         """The head's member, reading first the columns that held the base's answers."""
         before = self.plan.base.members.get(index) if self.plan.base else None
         theirs = before.bound.columns if before and before.bound else {}
+        if self.plan.base and (target := self.plan.base.plan.answerer):
+            # Its other columns are the head's.
+            theirs = {
+                name: [each for each in columns if each in target.spec.outputs] for name, columns in theirs.items()
+            }
         return replace(bound, columns={name: [*theirs.get(name, ()), *ours] for name, ours in bound.columns.items()})
 
-    async def judge(self, position: int, case: Case) -> None:
-        wanted = [index for index, bound in self.active.items() if bound.applies_to(case)]
-        if not wanted:
-            return
-        base_case = self.plan.base.cases.get(position) if self.plan.base else None
-        sides = [(self.plan, case), *([(self.plan.base.plan, base_case)] if self.plan.base and base_case else [])]
-        head, *base = await all_of(_answered(plan, each, self.asker) for plan, each in sides)
-        await all_of(self._judge_member(index, position, case, head, base[0] if base else None) for index in wanted)
+    def members_for(self, case: Case) -> list[int]:
+        return [index for index, bound in self._active.items() if bound.applies_to(case)]
 
-    async def confirm(self, position: int, case: Case, members: Sequence[int], usual: Asker) -> None:
-        """Answer and judge the base's side again. Our asker is apart from the cache, and `usual` is not."""
-        assert self.plan.base
-        base = await _answered(self.plan.base.plan, self.plan.base.cases[position], self.asker)
-        steps = []
-        for index in members:
-            shown = self._shown_of_base(index, base)
-            if self.plan.members[index].rules.relative:
-                head = await _answered(self.plan, case, usual)
-                shown = self._against(index, self._shown(self.active[index], head, self.plan), shown)
-            label = self._base_label(index, case, base, differs=True)
-            steps.append(self._judged(index, position, case, shown, label, side="base", purpose="confirmation"))
-        await all_of(steps)
-
-    async def _judge_member(
-        self, index: int, position: int, case: Case, head: Case | Failure, base: Case | Failure | None
-    ) -> None:
-        member, bound = self.plan.members[index], self.active[index]
-        if member.rules.relative:
-            return await self._judge_relative(index, position, case, head, base)
-        shown, label = self._shown(bound, head, self.plan), self._label(bound, case)
-        steps, stale = [], False
-        if base is not None:
-            before = self._shown_of_base(index, base)
-            differs = not (shown.failure or before.failure) and _digest(shown.fields) != _digest(before.fields)
-            base_label = self._base_label(index, case, base, differs)
-            is_verdict = member.rules.verdict_type != "choice"
-            stale = differs and is_verdict and label is not None and label == self._label(bound, base)
-            steps.append(self._judged(index, position, case, before, base_label, side="base"))
-        if member.rules.judge_changed and self.plan.base and not shown.failure:
-            former = self.plan.base.members[index]
-            assert former.bound
-            as_before = self._shown(former.bound, head, self.plan)
-            steps.append(self._judged(index, position, case, as_before, label, former, side="base", purpose="judge"))
-        await all_of([self._judged(index, position, case, shown, label, stale_label=stale or None), *steps])
-        return None
-
-    async def _judge_relative(
-        self, index: int, position: int, case: Case, head: Case | Failure, base: Case | Failure | None
-    ) -> None:
-        if base is None:
-            return
-        shown, before = self._shown(self.active[index], head, self.plan), self._shown_of_base(index, base)
-        if before.failure and not shown.failure:
-            await self._judged(index, position, case, before, None, side="base")
+    async def judge(self, position: int, case: Case, asker: Asker, *, with_base: bool = True) -> list[Judgement]:
+        if not (members := self.members_for(case)):
+            return []
+        if with_base:
+            head, base = await self.answers.of_both(position, case, asker)
         else:
-            await self._judged(index, position, case, self._against(index, shown, before), None)
+            head, base = await self.answers.of_head(case, asker), []
+        questions = [each for index in members for each in self.questions(index, case, head, base)]
+        questions += self._for_former_judges(members, case, head) if with_base else ()
+        scored = await all_of(score(each.member, each.shown, each.label, asker) for each in questions)
+        judgements = [self.judgement(position, case, *pair) for pair in zip(questions, scored, strict=True)]
+        for side in ("head", "base") if case.must_pass else ():
+            # The base gets the same second chance, or the median alone would set the two sides apart.
+            own = [at for at, each in enumerate(judgements) if (each.side, each.purpose) == (side, "answers")]
+            if assess_case(self.plan.rules, self.plan.member_rules, [judgements[at] for at in own]).misses_threshold:
+                for at in own:
+                    asked = questions[at]
+                    median = await median_of_three(scored[at], asked.member, asked.shown, asked.label, asker)
+                    judgements[at] = self.judgement(position, case, asked, median)
+        return judgements
+
+    def questions(self, index: int, case: Case, head: Sequence[Answer], base: Sequence[Answer]) -> list[Question]:
+        """What one member is asked of the head's answers, and then of the base's."""
+        member, bound = self.plan.members[index], self._active[index]
+        shown = [self._shown(bound, answer) for answer in head]
+        before = [self._shown(self._for_base[index], answer) for answer in base]
+        if member.rules.relative:
+            return self._relative(index, shown, before)
+        label = self._label(bound, case)
+        if not base:
+            return [Question(index, member, shown, label)]
+        differs = not (shown[0].failure or before[0].failure) and shown[0].digest != before[0].digest
+        # The base has the head's label, so that a corrected one moves no score, unless it stored another text.
+        own = self._label(bound, base[0]) if differs and not self.plan.answerer else None
+        is_stale = own is not None and own == label and member.rules.verdict_type != "choice"
+        return [
+            Question(index, member, shown, label, {"stale_label": is_stale or None}),
+            Question(index, member, before, label if own is None else own, {"side": "base"}),
+        ]
+
+    def _relative(self, index: int, head: list[Shown], base: list[Shown]) -> list[Question]:
+        member = self.plan.members[index]
+        if not base:
+            return []
+        if failed := [shown for shown in head if shown.failure]:
+            return [Question(index, member, failed[:1], None)]
+        if failed := [shown for shown in base if shown.failure]:
+            return [Question(index, member, failed[:1], None, {"side": "base"})]
+        return [Question(index, member, [self._against(index, *pair) for pair in zip(head, base, strict=True)], None)]
 
     def _against(self, index: int, head: Shown, base: Shown) -> Shown:
         """The head's fields, with the base's answer as the baseline."""
-        if head.failure or base.failure:
-            return head if head.failure else base
-        spec = self.active[index].metric.spec
+        spec = self._active[index].metric.spec
         answer = base.fields[spec.candidate_field_name]
         answer = replace(answer, name=spec.baseline_field_name) if isinstance(answer, Media) else answer
         return Shown({**head.fields, spec.baseline_field_name: answer})
 
-    def _shown(self, bound: BoundMember, case: Case | Failure, source: SetPlan) -> Shown:
-        if not isinstance(case, Case):
-            return Shown({}, case)
+    def _for_former_judges(self, members: Sequence[int], case: Case, head: Sequence[Answer]) -> list[Question]:
+        """The head's answers under the base's template and judge, where those have changed."""
+        questions = []
+        for index in members:
+            bound = self._active[index]
+            if self.plan.base and self.plan.members[index].rules.judge_changed:
+                former = self.plan.base.members[index]
+                assert former.bound
+                if not any(self._shown(bound, answer).failure for answer in head):
+                    shown = [self._shown(former.bound, answer) for answer in head]
+                    details = {"side": "base", "purpose": "judge"}
+                    questions.append(Question(index, former, shown, self._label(bound, case), details))
+        return questions
+
+    def _shown(self, bound: BoundMember, answer: Answer) -> Shown:
+        if not isinstance(answer, Case):
+            return Shown({}, answer)
+        base = self.plan.base
+        root = base.plan.root if base and answer.folder.is_relative_to(base.plan.root) else self.plan.root
         try:
-            return Shown(bound.fields(case, self.plan.defaults, self.plan.root, source.root))
+            return Shown(bound.fields(answer, self.plan.defaults, self.plan.root, root))
         except MizanError as error:
             return Shown({}, error)
 
-    def _shown_of_base(self, index: int, case: Case | Failure) -> Shown:
-        assert self.plan.base
-        return self._shown(self._for_base[index], case, self.plan.base.plan)
-
-    def _label(self, bound: BoundMember, case: Case | Failure) -> Value | None:
+    def _label(self, bound: BoundMember, case: Answer) -> Value | None:
         """A label is the verdict on a stored answer, so a target's answers have none, but for a choice's option."""
         if not isinstance(case, Case) or not (text := bound.label_text(case)):
             return None
@@ -147,52 +149,26 @@ class Casework:
         except ValueError:
             return None  # Validation has passed the head's labels, so this is a base's that no longer applies.
 
-    def _base_label(self, index: int, case: Case, base: Case | Failure, differs: bool) -> Value | None:
-        """The head's label, so that a corrected one moves no score, unless the base stored another text."""
-        own = self._label(self.active[index], base) if differs and not self.plan.answerer else None
-        return self._label(self.active[index], case) if own is None else own
-
-    async def _judged(
-        self,
-        index: int,
-        position: int,
-        case: Case,
-        shown: Shown,
-        label: Value | None,
-        member: PlannedMember | None = None,
-        **details: Any,
-    ) -> None:
-        member = member or self.plan.members[index]
+    def judgement(self, position: int, case: Case, question: Question, scored: Scored) -> Judgement:
+        rules = self.plan.rules
         line = {
-            "set": self.plan.rules.id,
+            "set": rules.id,
             "case": case.id,
-            "metric": member.rules.metric,
-            "member": index,
+            "metric": question.member.rules.metric,
+            "member": question.index,
             "position": position,
             "file": case.place.file,
             "line": case.place.line,
             "tags": case.tags,
             "must_pass": case.must_pass or None,
-            "label": label,
-            **details,
-            **_inputs(shown.fields),
-            **await self._outcome(member, shown, label),
+            "group": _group(case, rules.group_by) if rules.group_by else None,
+            "quarantined": case.id in rules.quarantine or None,
+            "label": question.label,
+            **question.details,
+            **scored,
         }
         # Lines leave out what is empty, to keep the journal small.
-        self.record(Judgement(**{key: value for key, value in line.items() if value not in _EMPTY}))
-
-    async def _outcome(self, member: PlannedMember, shown: Shown, label: Value | None) -> dict[str, Any]:
-        bound, failure = member.bound, shown.failure
-        assert bound
-        if failure is None:
-            try:
-                if member.rules.relative and _answers_are_equal(bound, shown.fields):
-                    return _scored(bound, _SAME_ANSWER, label) | {"digest": ""}
-                return _scored(bound, await self.asker.verdict(member.judge, bound.metric, shown.fields), label)
-            except (MizanError, JudgeError) as error:
-                failure = error
-        cause = next((cause for kind, cause in _CAUSES if isinstance(failure, kind)), "input")
-        return {"status": "error", "error": str(failure).encode(errors="replace").decode(), "cause": cause}
+        return Judgement(**{key: value for key, value in line.items() if value not in _EMPTY})
 
 
 def _own_answer_twice(bound: BoundMember) -> BoundMember:
@@ -201,53 +177,5 @@ def _own_answer_twice(bound: BoundMember) -> BoundMember:
     return replace(bound, columns={**bound.columns, spec.baseline_field_name: bound.columns[spec.candidate_field_name]})
 
 
-async def _answered(plan: SetPlan, case: Case, asker: Asker) -> Case | Failure:
-    if plan.answerer is None:
-        return case
-    try:
-        return replace(case, values=case.values | await plan.answerer.answer(case, asker))
-    except Deferred as deferred:
-        # A dry run goes on with a stand-in that is as distinct as the answer would be.
-        return replace(case, values=case.values | dict.fromkeys(plan.answerer.spec.outputs, deferred.key.hex()))
-    except (MizanError, JudgeError) as error:
-        return error
-
-
-def _scored(bound: BoundMember, verdict: Verdict, label: Value | None) -> dict[str, Any]:
-    by_pass_mark = isinstance(label, bool) and verdict.passed is not None
-    return {
-        "status": "ok",
-        "score": bound.score(verdict, label),
-        "explanation": verdict.explanation,
-        "verdict": verdict.passed if by_pass_mark else verdict.value,
-        "confidence": verdict.confidence,
-        "criteria": tuple(CriterionScore(**criterion._asdict()) for criterion in verdict.criteria),
-        "output": verdict.output if bound.metric.spec.kind == "custom_schema" else None,
-        "warnings": verdict.warnings,
-        "order_consistent": verdict.order_consistent,
-        "longer_won": verdict.longer_won,
-    }
-
-
-def _inputs(fields: Fields) -> dict[str, Any]:
-    media = {name: value for name, value in fields.items() if isinstance(value, Media)}
-    return {
-        "digest": _digest(fields),
-        "inputs": {name: as_text(value) for name, value in fields.items() if name not in media},
-        "media": {
-            name: MediaReference(location=file.shown_as, mime_type=file.mime_type) for name, file in media.items()
-        },
-    }
-
-
-def _content(value: Any) -> str:
-    return value.digest if isinstance(value, Media) else as_text(value)
-
-
-def _digest(fields: Fields) -> str:
-    return hashlib.blake2b("\0".join(map(_content, fields.values())).encode(), digest_size=8).hexdigest()
-
-
-def _answers_are_equal(bound: BoundMember, fields: Fields) -> bool:
-    spec = bound.metric.spec
-    return _content(fields[spec.baseline_field_name]) == _content(fields[spec.candidate_field_name])
+def _group(case: Case, column: str) -> str:
+    return as_json({"id": case.id, "tags": ",".join(case.tags), **case.values}.get(column, "")).strip()

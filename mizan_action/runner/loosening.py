@@ -1,22 +1,25 @@
 """Was the gate loosened? Every change to it that is not plainly stricter is listed."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from mizan_action.cases.case import Case
 from mizan_action.findings import Place
+from mizan_action.gate.cases import within_of
+from mizan_action.gate.reasons import listed
 from mizan_action.gate.record import Loosening
-from mizan_action.manifests.evalset import Target
+from mizan_action.manifests.evalset import EvalSet, Target
+from mizan_action.manifests.loader import Loaded
 from mizan_action.metrics.binding import BoundMember
 from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan
 from mizan_action.sources.repository import Repository
-from mizan_action.terminal_text import counted, one_line
+from mizan_action.terminal_text import counted
 
 Change = tuple[Place, str]
 
 _HIGHER, _LOWER, _NEITHER = 1, -1, 0
 # Where each of a set's rules stands in the manifest, and which way is stricter.
-_SET_RULES: dict[str, tuple[tuple[str, str], int]] = {
+_SET_RULES: dict[str, tuple[tuple[str, ...], int]] = {
     "gate": (("aggregation", "gate"), _HIGHER),
     "threshold": (("aggregation", "threshold"), _HIGHER),
     "method": (("aggregation", "method"), _NEITHER),
@@ -26,30 +29,32 @@ _SET_RULES: dict[str, tuple[tuple[str, str], int]] = {
     "alpha": (("regression", "alpha"), _HIGHER),
     "agreement_min": (("agreement", "min"), _HIGHER),
     "agreement_within": (("agreement", "within"), _LOWER),
+    "group_by": (("regression", "groupBy"), _NEITHER),
+    "repeats": (("repeats",), _HIGHER),
 }
 _MEMBER_RULES = {"threshold": _HIGHER, "required": _HIGHER, "weight": _NEITHER, "counted": _NEITHER, "model": _NEITHER}
 
 
-def repository_loosenings(base: Repository, head: Repository, files: Collection[str] | None) -> Iterator[Loosening]:
-    """What is loosened outside any one set of the head. `files` are those of the sets asked for, if not all were."""
+def repository_loosenings(base: Repository, head: Repository, gone: Sequence[Loaded[EvalSet]]) -> Iterator[Loosening]:
+    """What is loosened outside any one set of the head."""
     place = head.project_file.at if head.project_file else lambda *_: Place("mizan.yaml")
     if base.project.loosening == "fail" and head.project.loosening != "fail":
-        yield _listed("", (place("loosening"), "loosening went from fail to warn."))
+        yield _loosening("", (place("loosening"), "loosening went from fail to warn."))
     if base.project.require_version_bump and not head.project.require_version_bump:
-        yield _listed("", (place("requireVersionBump"), "requireVersionBump was switched off."))
-    for name in sorted(base.sets.keys() - head.sets.keys()):
-        if files is None or base.sets[name].file in files:
-            yield _listed(name, (Place(base.sets[name].file), "The set was removed."))
+        yield _loosening("", (place("requireVersionBump"), "requireVersionBump was switched off."))
+    for evalset in sorted(gone, key=lambda each: each.value.id):
+        yield _loosening(evalset.value.id, (Place(evalset.file), "The set was removed."))
 
 
-def set_loosenings(head: SetPlan, base: BaseSide, removed: Sequence[Case]) -> list[Loosening]:
+def set_loosenings(head: SetPlan, base: BaseSide, removed: Sequence[Case], sets: int) -> list[Loosening]:
+    """`sets` is how many the run has, which share its alpha."""
     changes = [*_rules(head, base.plan), *_target(head, base.plan), *_cases(head, base, removed)]
     if base.plan.evalset.value.spec.cases is not None:
-        changes += _members(head, base)
-    return [_listed(head.rules.id, change) for change in changes]
+        changes += _members(head, base, sets)
+    return [_loosening(head.rules.id, change) for change in changes]
 
 
-def _listed(set_id: str, change: Change) -> Loosening:
+def _loosening(set_id: str, change: Change) -> Loosening:
     return Loosening(set=set_id, message=change[1], file=change[0].file, line=change[0].line)
 
 
@@ -61,8 +66,10 @@ def _is_looser(before: Any, after: Any, stricter: int) -> bool:
 
 def _moved(name: str, before: Any, after: Any) -> str:
     def shown(value: Any) -> str:
-        if value is None or isinstance(value, bool):
-            return "nothing" if value is None else str(value).lower()
+        if value is None or value == "":
+            return "nothing"
+        if isinstance(value, bool):
+            return str(value).lower()
         return f"{value:g}" if isinstance(value, float) else str(value)
 
     return f"{name} went from {shown(before)} to {shown(after)}."
@@ -73,9 +80,14 @@ def _rules(head: SetPlan, base: SetPlan) -> Iterator[Change]:
         before, after = getattr(base.rules, field), getattr(head.rules, field)
         if _is_looser(before, after, stricter):
             yield head.evalset.at("spec", *keys), _moved(".".join(keys), before, after)
+    if added := [name for name in head.rules.quarantine if name not in base.rules.quarantine]:
+        yield (
+            head.evalset.at("spec", "quarantine"),
+            f"Put in quarantine {counted(len(added), 'case')}: {listed(added)}.",
+        )
 
 
-def _members(head: SetPlan, base: BaseSide) -> Iterator[Change]:
+def _members(head: SetPlan, base: BaseSide, sets: int) -> Iterator[Change]:
     kept = {id(member) for member in base.members.values()}
     for member in base.plan.members:
         if id(member) not in kept:
@@ -85,18 +97,23 @@ def _members(head: SetPlan, base: BaseSide) -> Iterator[Change]:
     for index, member in enumerate(head.members):
         place, name = head.evalset.at("spec", "members", index), member.rules.metric
         if before := base.members.get(index):
-            yield from ((place, f"{name}: {message}") for message in _member(member, before, head))
+            yield from ((place, f"{name}: {message}") for message in _member(member, before, head, base.plan, sets))
         elif member.rules.counted and base.plan.rules.threshold is not None and head.rules.method != "min":
             yield place, f"The new member {name} counts in the score that the threshold is held against."
 
 
-def _member(head: PlannedMember, base: PlannedMember, plan: SetPlan) -> Iterator[str]:
+def _member(head: PlannedMember, base: PlannedMember, plan: SetPlan, former: SetPlan, sets: int) -> Iterator[str]:
     if not head.bound or not base.bound:
         return
     for field, stricter in _MEMBER_RULES.items():
         before, after = getattr(base.rules, field), getattr(head.rules, field)
         if _is_looser(before, after, stricter):
             yield _moved("the judge" if field == "model" else field, before, after)
+    if base.rules.broken_fails and not head.rules.broken_fails:
+        yield "broken cases no longer fail it."
+    was, now = within_of(former.rules, base.rules), within_of(plan.rules, head.rules)
+    if now > was and plan.rules.agreement_within <= former.rules.agreement_within:
+        yield _moved("agreement.within", was, now)
     ours, theirs = head.bound, base.bound
     if head.rules.scale != base.rules.scale:
         yield "its scale changed."
@@ -105,14 +122,14 @@ def _member(head: PlannedMember, base: PlannedMember, plan: SetPlan) -> Iterator
     if any(theirs.columns.get(name, columns) != columns for name, columns in ours.columns.items()):
         yield "it reads other columns."
     # With labels, the test of the judge's agreement speaks for the change instead.
-    if ours.metric.spec != theirs.metric.spec and not _labels_could_fail(ours, plan):
+    if ours.metric.spec != theirs.metric.spec and not _labels_could_fail(ours, plan, sets):
         yield "its template changed, and too few cases are labelled to show that it still judges as well."
 
 
-def _labels_could_fail(member: BoundMember, plan: SetPlan) -> bool:
+def _labels_could_fail(member: BoundMember, plan: SetPlan, sets: int) -> bool:
     """With k labels, the smallest p that the test can give is 2^-k."""
     labelled = sum(bool(member.label_text(case)) for _, case in plan.cases())
-    return 0.5**labelled <= plan.rules.alpha / len(plan.members)
+    return 0.5**labelled <= plan.rules.alpha / len(plan.members) / sets
 
 
 def _target(head: SetPlan, base: SetPlan) -> Iterator[Change]:
@@ -136,20 +153,27 @@ def _watches_less(before: Target, after: Target) -> bool:
 def _cases(head: SetPlan, base: BaseSide, removed: Sequence[Case]) -> Iterator[Change]:
     if removed:
         yield head.evalset.at("spec", "cases"), f"Removed {_named(removed)}."
-    relabelled, excused, narrowed, untagged = [], [], [], []
+    relabelled, excused, narrowed, untagged, edited = [], [], [], [], []
+    target = base.plan.evalset.value.spec.target
     for position, case in enumerate(head.all_cases()):
         if before := base.cases.get(position):
             relabelled += [case] if _labels_changed(head, before, case) else []
             excused += [case] if before.must_pass and not case.must_pass else []
             narrowed += [case] if case.metric not in ("", before.metric) else []
             untagged += [case] if head.takes(before.tags) and not head.takes(case.tags) else []
+            edited += [case] if target and _question(before, target) != _question(case, target) else []
     found: Mapping[str, list[Case]] = {
         "Changed or removed the label of": relabelled,
         "Took mustPass off": excused,
         "Changed which metric judges": narrowed,
         "Took the tag that this run judges off": untagged,
+        "Edited the question of": edited,
     }
     yield from ((cases[0].place, f"{verb} {_named(cases)}.") for verb, cases in found.items() if cases)
+
+
+def _question(case: Case, target: Target) -> dict[str, Any]:
+    return {name: value for name, value in case.values.items() if name not in target.outputs and value != ""}
 
 
 def _labels_changed(head: SetPlan, before: Case, after: Case) -> bool:
@@ -168,5 +192,4 @@ def _labels_changed(head: SetPlan, before: Case, after: Case) -> bool:
 
 def _named(cases: Iterable[Case]) -> str:
     names = [case.id for case in cases]
-    shown = ", ".join(one_line(name, 60) for name in names[:5])
-    return f"{counted(len(names), 'case')}: {shown}" + (f" and {len(names) - 5:,} more" if names[5:] else "")
+    return f"{counted(len(names), 'case')}: {listed(names)}"

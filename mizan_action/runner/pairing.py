@@ -1,11 +1,53 @@
-"""Matching the head's cases with the base's."""
+"""Matching the head's sets and cases with the base's."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
 
 from mizan_action.cases.case import Case
 from mizan_action.cases.values import as_json
 from mizan_action.gate.record import Pairing
+from mizan_action.manifests.evalset import EvalSet
+from mizan_action.manifests.loader import Loaded
+from mizan_action.sources.repository import Repository
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+def former_sets(base: Repository, head: Repository) -> dict[str, Loaded[EvalSet]]:
+    """For the id of each set of the head, the same set at the base.
+
+    One whose id changed is known by its file. If that moved too, the next thing that only one set shares decides.
+    """
+    found = {name: base.sets[name] for name in head.sets.keys() & base.sets.keys()}
+    for trait in (_file, _file_name, _case_sources, _target, _metrics):
+        ours = {name: each for name, each in head.sets.items() if name not in found}
+        taken = {each.value.id for each in found.values()}
+        theirs = [each for name, each in base.sets.items() if name not in taken]
+        found |= _unique_matches(ours, theirs, trait)
+    return found
+
+
+def _file(evalset: Loaded[EvalSet]) -> Hashable:
+    return evalset.file
+
+
+def _file_name(evalset: Loaded[EvalSet]) -> Hashable:
+    return evalset.path.name
+
+
+def _case_sources(evalset: Loaded[EvalSet]) -> Hashable:
+    return repr(cases) if (cases := evalset.value.spec.cases) else None
+
+
+def _target(evalset: Loaded[EvalSet]) -> Hashable:
+    return evalset.value.spec.target and evalset.value.spec.target.model_dump_json()
+
+
+def _metrics(evalset: Loaded[EvalSet]) -> Hashable:
+    spec = evalset.value.spec
+    return frozenset(member.metric for member in spec.members) if spec.cases else None
 
 
 def pair_cases(head: Iterable[Case], base: Iterable[Case]) -> tuple[dict[int, Case], list[Case], Pairing]:
@@ -24,12 +66,7 @@ def pair_cases(head: Iterable[Case], base: Iterable[Case]) -> tuple[dict[int, Ca
             pairs[position] = named.pop(case.id)
         else:
             waiting[position] = case
-    # Where either side has no id, cases pair by content. Two different ids are two different cases.
-    for candidates, left in (
-        ({**waiting}, unnamed),
-        ({p: c for p, c in waiting.items() if not c.named}, [*named.values()]),
-    ):
-        pairs |= _by_content({position: case for position, case in candidates.items() if position not in pairs}, left)
+    pairs |= _by_content(waiting, [*unnamed, *named.values()])
     taken = {id(case) for case in pairs.values()}
     removed = [case for case in (*named.values(), *unnamed) if id(case) not in taken]
     alone = [case for position, case in waiting.items() if position not in pairs]
@@ -64,8 +101,8 @@ def _by_content(head: dict[int, Case], base: list[Case]) -> dict[int, Case]:
     return pairs
 
 
-def _unique_matches(head: dict[int, Case], base: list[Case], key: Callable[[Case], Hashable]) -> dict[int, Case]:
-    groups: defaultdict[Hashable, tuple[list[int], list[Case]]] = defaultdict(lambda: ([], []))
+def _unique_matches(head: dict[K, V], base: list[V], key: Callable[[V], Hashable]) -> dict[K, V]:
+    groups: defaultdict[Hashable, tuple[list[K], list[V]]] = defaultdict(lambda: ([], []))
     for position, case in head.items():
         groups[key(case)][0].append(position)
     for case in base:
@@ -77,3 +114,8 @@ def _unique_matches(head: dict[int, Case], base: list[Case], key: Callable[[Case
 
 def _content(case: Case, without: str = "") -> frozenset[tuple[str, str]]:
     return frozenset((name, as_json(value)) for name, value in case.values.items() if name != without and value != "")
+
+
+def were_replaced(pairing: Pairing) -> bool:
+    """Most of the base's cases are gone, and new ones stand in their place."""
+    return pairing.removed > pairing.paired and bool(pairing.added or pairing.unpaired)

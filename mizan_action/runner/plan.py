@@ -24,8 +24,12 @@ from mizan_action.metrics.binding import (
     member_options,
 )
 from mizan_action.metrics.kinds import COMPUTED_KINDS, uses_service
+from mizan_action.metrics.verdict_types import Number
 from mizan_action.runner.targets.base import Answerer
 from mizan_action.sources.repository import Repository
+
+USUAL_WITHIN = 0.5
+"""How near to its label a number must be on a scale of 1 to 5. On other scales it is in proportion."""
 
 
 @dataclass
@@ -119,9 +123,12 @@ def plan_set(
         file=evalset.file,
         line=evalset.at("spec", "aggregation", "threshold").line,
         **spec.aggregation.model_dump(),
-        **spec.regression.model_dump(),
+        **spec.regression.model_dump(exclude={"broken"}),
+        has_target=spec.target is not None,
+        repeats=spec.repeats if spec.target else 1,
+        quarantine=spec.quarantine,
         agreement_min=spec.agreement.min,
-        agreement_within=spec.agreement.within,
+        agreement_within=USUAL_WITHIN if spec.agreement.within is None else spec.agreement.within,
     )
     members = [_plan_member(repository, evalset, index, judges, model) for index in range(len(spec.members))]
     bound = [member.bound for member in members if member.bound]
@@ -165,6 +172,9 @@ def _plan_member(
     rules.counted, rules.verdict_type = bound.counted, bound.metric.verdict_type.name
     rules.setup = _setup(bound.metric)
     rules.scale = ScoreScale(**scale.model_dump()) if (scale := bound.metric.scale) else None
+    rules.broken_fails = spec.regression.broken == "fail" if spec.regression.broken else planned.judge is None
+    if spec.agreement.within is None and scale and isinstance(bound.metric.verdict_type, Number):
+        rules.within = USUAL_WITHIN * (scale.max - scale.min) / 4
     return planned
 
 

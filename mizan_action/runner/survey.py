@@ -17,10 +17,12 @@ class Survey(Asker):
         super().__init__(cache, spending, concurrency=1)
         self.noted = noted
         """Keys already counted, which a real run would find in the cache by then."""
-        self.target_calls = 0
+        self.answers: set[bytes] = set()
+        """The keys of the answers that this one would ask targets for."""
 
     def before_target_call(self, key: bytes) -> None:
-        self.target_calls += key not in self.noted
+        if key not in self.noted:
+            self.answers.add(key)
         self.noted.add(key)
         raise Deferred(key)
 

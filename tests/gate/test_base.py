@@ -45,28 +45,30 @@ def test_a_change_to_the_readme_makes_no_call(based, openai):
     assert result.json["base"]["commit"] == repo.git("rev-parse", "main")
 
 
-def test_three_edited_answers_of_a_thousand_are_three_calls_a_member(based, openai):
+def test_three_edited_answers_of_a_thousand_are_all_that_is_judged(based, openai):
     members = ["demo/good", "demo/score"]
     repo = based(answers(1000), members)
     result, change = with_rows(repo, answers(1000, rude=3), members=members)
-    assert (result.code, change["status"], change["moved"], len(openai.calls)) == (0, "inconclusive", 3, 6)
+    assert (result.code, change["status"], change["moved"]) == (0, "inconclusive", 3)
+    # Three calls a member, and then six rounds on both sides to show that the cases are broken.
+    assert (change["broken"], len(openai.calls)) == (["c0", "c1", "c2"], 6 + 6 * 6 * 2)
     assert change["detectable"] > 0
 
 
-def test_a_regression_is_confirmed_on_the_pairs_that_differ_and_the_cache_is_left_alone(based, openai):
+def test_a_regression_is_confirmed_on_the_pairs_that_differ_and_the_confirmation_is_kept(based, openai):
     repo = based(answers())
     rows = [*answers(rude=10)[:12], *answers(wording="nice")[12:15], *answers()[15:]]
     result, change = with_rows(repo, rows)
     assert (result.code, change["status"], change["confirmed"]) == (1, "regressed", True)
     assert (change["delta"], change["p"]) == (pytest.approx(-1 / 3), 2**-10)
-    assert result.json["calls"]["made"] == len(openai.calls) == 13 + 13
+    assert result.json["calls"]["made"] == len(openai.calls) == 13 + 2 * 3 + 2 * 10 * 7
     fell = result.json["sets"][0]["highlights"][0]
     assert (fell["kind"], fell["inputs"], fell["base_inputs"]) == (
         "fell",
         {"response": "rude 0"},
         {"response": "fine 0"},
     )
-    assert with_rows(repo, rows)[0].json["calls"]["made"] == 13
+    assert with_rows(repo, rows)[0].json["calls"]["made"] == 0
 
 
 def test_a_base_that_was_lucky_in_the_cache_is_no_regression(based, openai):
@@ -238,14 +240,14 @@ def test_a_broken_or_absent_base_is_said_and_does_not_block_the_fix(repo, openai
     assert said in result.json["notices"][0]
 
 
-@pytest.mark.parametrize(("reply", "code"), [(error(400, "Too long."), 0), ("garbage", 3)])
-def test_a_base_answer_that_the_judge_refuses_is_left_out_but_a_flaky_judge_is_not_excused(repo, openai, reply, code):
+@pytest.mark.parametrize("reply", [error(400, "Too long."), "garbage"])
+def test_a_base_answer_that_the_judge_cannot_score_is_not_excused(repo, openai, reply):
     openai.judge = lambda prompt, request: reply if "huge" in prompt else by_keywords(prompt, request)
     repo.template()
     repo.evalset(rows=responses("huge", "fine"))
     repo.commit()
     result, change = with_rows(repo, responses("short", "fine"))
-    assert (result.code, change["pairs"]) == (code, 1)
+    assert (result.code, change["pairs"]) == (3, 1)
 
 
 def test_a_changed_template_needs_a_higher_version(based):

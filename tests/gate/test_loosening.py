@@ -119,7 +119,7 @@ def test_other_ways_round_a_gate_are_listed(repo, openai):
     repo.evalset(rows=rows, target={"command": ["echo", "fine"]})
     assert messages(repo) == ["A target was added, so the labels of the stored answers no longer apply."]
     repo.evalset("renamed/set", rows=rows)
-    assert messages(repo, "evalsets/set.yaml") == ["The set was removed."]
+    assert messages(repo, "evalsets/set.yaml") == [], "a set whose id changed is still the same set"
 
 
 @pytest.mark.parametrize(("base_says", "enforce", "code"), [("fail", True, 1), ("fail", False, 0), ("warn", True, 0)])

@@ -59,7 +59,7 @@ def test_a_change_to_a_prompt_is_what_gets_judged(bot, openai):
     plan = mizan("plan", "--base", "main", "-o", "json").json
     assert (plan["target_calls"], plan["calls"], bot.runs()) == (6, {"made": 6, "cached": 6}, 6)
     result = bot.run("--base", "main")
-    assert (result.code, change_in(result)["status"], bot.runs()) == (1, "regressed", 6 + 6 + 6)
+    assert (result.code, change_in(result)["status"], bot.runs()) == (1, "regressed", 6 + 6 + 2 * 6 * 7)
     assert result.json["sets"][0]["highlights"][0]["base_inputs"] == {"response": "fine question 0"}
 
 
@@ -175,17 +175,18 @@ def test_set_up_runs_in_each_checkout_and_last_in_the_heads(bot, tmp_path):
     assert (len(folders) <= 3, len(set(folders)), folders[-1]) == (True, 2, str(bot.root))
 
 
-def test_a_base_target_that_cannot_run_is_not_compared_and_thresholds_still_apply(bot):
+def test_a_base_target_that_cannot_run_is_incomplete_and_accepting_that_leaves_the_thresholds(bot):
     working = (bot.root / "bot.py").read_text()
     bot.write("bot.py", "raise SystemExit('broken on main')")
     bot.commit()
     bot.write("bot.py", working)
     result = bot.run("--base", "main")
-    assert (result.code, change_in(result)["status"]) == (0, "not-compared")
-    assert "broken on main" in result.json["notices"][0]
+    assert (result.code, change_in(result)["status"]) == (3, "not-compared")
+    assert "broken on main" in result.json["sets"][0]["reasons"][0]
+    assert bot.run("--base", "main", "--accept-regression").code == 0
     bot.write("prompts/tone.txt", "rude")
     bot.target(members=[{"metric": "demo/good", "threshold": 0.5}])
-    assert bot.run("--base", "main").code == 1
+    assert bot.run("--base", "main", "--accept-regression").code == 3
 
 
 def test_narrowing_watch_is_a_loosening(bot):
@@ -220,7 +221,7 @@ def test_a_set_that_only_compares_with_a_base_that_fails_has_judged_nothing(bot)
     bot.commit()
     bot.write("bot.py", working)
     result = bot.run("--base", "main")
-    assert (result.json["verdict"], change_in(result)["status"]) == ("SKIPPED", "not-compared")
+    assert (result.json["verdict"], change_in(result)["status"]) == ("INCOMPLETE", "not-compared")
 
 
 def test_a_model_target_fills_its_prompt_file(bot, openai):

@@ -98,7 +98,9 @@ def test_the_shards_share_one_budget(workflow, openai):
     assert len(openai.calls) == 4
 
 
-@pytest.mark.parametrize(("budget", "verdict", "calls"), [(100, "FAILED", 36), (30, "INCOMPLETE", 30)])
+@pytest.mark.parametrize(
+    ("budget", "verdict", "calls"), [(1000, "FAILED", 24 + 12 * 2 * 7), (48, "FAILED", 48), (30, "INCOMPLETE", 30)]
+)
 def test_the_merge_confirms_a_regression_with_what_is_left(workflow, hosted, openai, budget, verdict, calls):
     hosted.origin.git("checkout", "--quiet", "-B", "main")
     hosted.base = hosted.origin.commit()

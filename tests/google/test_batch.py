@@ -195,7 +195,7 @@ def test_a_regression_is_confirmed_online(repo, vertex, batch):
     repo.evalset(rows=responses(*(f"Too rude {n}" for n in range(8))), aggregation={"gate": True})
     repo.run("--batch", "--base=main")
     batch.finish()
-    assert (repo.run("--batch", "--base=main").code, batch.sizes, len(online(vertex))) == (1, [16], 8)
+    assert (repo.run("--batch", "--base=main").code, batch.sizes, len(online(vertex))) == (1, [16], 8 * 2 * 7)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from mizan_action.gate.calibration.figures import Trial, judge_result
 from mizan_action.gate.calibration.ranking import rank, recommend
 from mizan_action.gate.calibration.record import Disagreement, MemberCalibration, Said
 from mizan_action.gate.calibration.thresholds import suggest_pass_mark, suggest_threshold
-from mizan_action.gate.cases import agrees
+from mizan_action.gate.cases import agrees, within_of
 from mizan_action.gate.highlights import TEXT_LIMIT, shown_inputs
 from mizan_action.gate.record import MemberRules, SetRules
 from mizan_action.terminal_text import shortened
@@ -15,7 +15,8 @@ _MOST_DISAGREEMENTS = 200
 
 
 def calibrate_member(rules: SetRules, member: MemberRules, trials: Sequence[Trial], repeats: int) -> MemberCalibration:
-    within, disputes = rules.agreement_within, disputed(trials, rules.agreement_within)
+    within = within_of(rules, member)
+    disputes = disputed(trials, within)
     results = [judge_result(trial, within, repeats) for trial in trials]
     rank(results, [trial.hits(within) for trial in trials], rules.alpha)
     usable = [trial for trial in trials if trial.usable]
@@ -24,6 +25,7 @@ def calibrate_member(rules: SetRules, member: MemberRules, trials: Sequence[Tria
         version=member.version,
         hash=member.hash,
         scale=member.scale,
+        within=member.within,
         labelled=len(trials[0].first),
         distinct_labels=len({judgement.label for judgement in trials[0].judgements}),
         judges=results,

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from mizan_action.gate import statistics
 from mizan_action.gate.calibration.record import Gap, JudgeResult, Recommendation
 from mizan_action.gate.calibration.thresholds import rounded_down
-from mizan_action.gate.comparison import Pair, compare
 
 
 def rank(results: Sequence[JudgeResult], hits: Sequence[Sequence[bool]], alpha: float) -> None:
@@ -16,18 +15,17 @@ def rank(results: Sequence[JudgeResult], hits: Sequence[Sequence[bool]], alpha: 
         return
     best = min(skilled, key=lambda index: (-sum(hits[index]), _price(results[index])))
     results[best].standing = "best"
-    pairs = {
-        index: [Pair(own, of_best) for own, of_best in zip(hits[index], hits[best], strict=True)]
+    differences = {
+        index: [own - of_best for own, of_best in zip(hits[index], hits[best], strict=True)]
         for index, result in enumerate(results)
         if result.standing not in ("best", "unusable")
     }
-    for index, change in compare(pairs, alpha).items():
-        assert change.delta is not None and change.p is not None
-        gained = sum(pair.difference > 0 for pair in pairs[index])
-        lost = change.moved - gained
-        interval = statistics.paired_share_interval(gained, lost, change.pairs)
-        results[index].gap = Gap(delta=change.delta, interval=interval, p=change.p, lost=lost, gained=gained)
-        if change.status == "regressed" and index in skilled:
+    p_values = statistics.holm([statistics.sign_flip(each)[0] for each in differences.values()])
+    for (index, each), p in zip(differences.items(), p_values, strict=True):
+        gained, lost = each.count(1), each.count(-1)
+        interval = statistics.paired_share_interval(gained, lost, len(each))
+        results[index].gap = Gap(delta=(gained - lost) / len(each), interval=interval, p=p, lost=lost, gained=gained)
+        if p <= alpha and lost > gained and index in skilled:
             results[index].standing = "worse"
 
 

@@ -152,6 +152,8 @@ class MemberCalibration(Record):
     version: str = ""
     hash: str = ""
     scale: ScoreScale | None = None
+    within: float | None = None
+    """Where it follows the scale. None means the calibration's own `within`."""
     labelled: int
     distinct_labels: int
     judges: list[JudgeResult]

@@ -8,7 +8,7 @@ from mizan_action.cases.case import Case
 from mizan_action.errors import UsageError
 from mizan_action.gate.calibration.figures import Trial
 from mizan_action.gate.calibration.members import disputed
-from mizan_action.gate.cases import agrees
+from mizan_action.gate.cases import agrees, within_of
 from mizan_action.gate.highlights import SHOWN_OF_EACH_KIND
 from mizan_action.gate.judgement import Judgement
 from mizan_action.metrics.base import Verdict
@@ -104,7 +104,7 @@ class Trials:
 
     async def _explain(self, index: int) -> None:
         """A judge that gives bare verdicts is asked for the reasons of the first few misses."""
-        trials, within = self.of_member(index), self._plans[0].rules.agreement_within
+        trials, within = self.of_member(index), within_of(self._plans[0].rules, self._plans[0].member_rules[index])
         for position in disputed(trials, within)[:SHOWN_OF_EACH_KIND] if trials else ():
             for member, trial in zip(self._judged(index), trials, strict=True):
                 said = trial.first[position]

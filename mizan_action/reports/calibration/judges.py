@@ -38,7 +38,7 @@ def judges_table(member: MemberCalibration, calibration: Calibration) -> list[Bl
     numeric = any(agreement.mean_error is not None for agreement in agreements)
     headers = [
         "Judge",
-        f"Within {exact(calibration.within)}" if numeric else "Agreement",
+        f"Within {exact(member.within or calibration.within)}" if numeric else "Agreement",
         "Spearman" if numeric else "Kappa",
         "Errors",
         "Standing",

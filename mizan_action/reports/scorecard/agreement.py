@@ -1,6 +1,6 @@
 """How far a set's judges can be trusted: agreement with the labels, and the biases of a pairwise judge."""
 
-from mizan_action.gate.cases import falls_short
+from mizan_action.gate.cases import falls_short, within_of
 from mizan_action.gate.record import Agreement, MemberResult, SetResult
 from mizan_action.reports.document import Block, Fold, Line, Paragraph, cell, code, joined, line, strong, table
 from mizan_action.reports.numbers import between, exact, number, percent
@@ -23,7 +23,7 @@ def agreement_blocks(result: SetResult) -> list[Block]:
 def _agreement(member: MemberResult, agreement: Agreement, result: SetResult) -> list[Block]:
     accuracy = f"{percent(agreement.accuracy)} of {counted(agreement.labelled, 'label')}"
     if agreement.mean_error is not None:
-        accuracy += f" within {exact(result.agreement_within)}"
+        accuracy += f" within {exact(within_of(result, member))}"
     if agreement.interval:
         accuracy += f" (95% CI {between(agreement.interval, percent)})"
     needed = ""

@@ -18,7 +18,8 @@ from mizan_action.reports.document import (
     strong,
     table,
 )
-from mizan_action.reports.numbers import ABSENT, between, exact, number, p_value, signed
+from mizan_action.reports.numbers import ABSENT, between, exact, number, p_value, percent, signed
+from mizan_action.reports.scorecard.alerts import case_list
 from mizan_action.reports.scorecard.opening import VERDICT_TONES, reasons_to_list
 from mizan_action.terminal_text import counted
 
@@ -54,7 +55,12 @@ def _totals(result: SetResult) -> Line:
     cases = counted(result.cases, "case")
     if any(member.counted for member in result.members):
         cases = f"{result.scored:,} of {cases} scored"
-    return joined([score, threshold, cases, f"{result.failing:,} failing" if result.failing else ""])
+    failing = f"{result.failing:,} failing" if result.failing else ""
+    quarantined = f"{len(result.quarantined):,} in quarantine" if result.quarantined else ""
+    repeats = f"each answered {result.repeats} times" if result.repeats > 1 else ""
+    shares = [percent(member.agreement.accuracy) for member in result.members if member.agreement]
+    agreement = line("Agreement with the labels ", strong(", ".join(shares))) if shares else ()
+    return joined([agreement, score, threshold, cases, failing, quarantined, repeats])
 
 
 def _member_row(member: MemberResult) -> list[Cell]:
@@ -65,7 +71,11 @@ def _member_row(member: MemberResult) -> list[Cell]:
     if member.threshold is not None:
         missed = falls_short(member.score, member.threshold)
         outcome = "" if member.score is None else "missed" if missed else "met"
+        if member.scale and member.scale.better == "low":
+            outcome = f"{outcome}: {member.scale.own_limit(member.threshold)}".removeprefix(": ")
         threshold = cell(exact(member.threshold), outcome, "bad" if missed else "")
+    if member.scale and member.scale.better == "low" and member.score is not None:
+        score += f" (the judge's own: {number(member.scale.turned(member.score))})"
     errors = counted(member.errors, "error") if member.errors else ""
     scored = cell(f"{member.scored:,} of {member.scored + member.errors:,}", errors, "warn" if errors else "")
     if member.missing or member.skipped:
@@ -80,6 +90,12 @@ def _member_notes(member: MemberResult, result: SetResult) -> list[Line]:
         notes.append(f"was skipped: {member.skipped}")
     if member.scale and member.scale.better == "low":
         notes.append("is better when low, so its score is turned round: here higher is better.")
+        if result.threshold is not None and [each for each in result.members if each.counted] == [member]:
+            span = member.scale.max - member.scale.min
+            limit = member.scale.min + result.threshold * span if result.normalize else result.threshold
+            notes.append(
+                f"decides the set's score alone. In the judge's terms, the set {member.scale.own_limit(limit)}."
+            )
     if member.judge_changed and not member.agreement:
         notes.append("has another template or judge than in the base, and no labels to test it against.")
     if member.relative:
@@ -97,10 +113,11 @@ def _comparison(result: SetResult) -> list[Block]:
     pairing = _pairing(result.pairing) if result.pairing else ""
     if not changes and not pairing:
         return []
-    if changes and all(change.status == "unchanged" for _, change in changes):
+    if changes and all(change.status == "unchanged" and not _counts(change) for _, change in changes):
         return [Paragraph(joined([strong("Against the base:"), "unchanged, no score moved.", pairing], " "))]
     rows = [[cell(code(member.metric)), *change_cells(change)] for member, change in changes]
     notes = [line(code(member.metric), ": ", note) for member, change in changes if (note := change_note(change))]
+    notes += [note for member, change in changes for note in _case_notes(member, change)]
     return [
         Paragraph(joined([strong("Against the base:"), pairing], " ")),
         *table(["Member", "Base", "Head", "Change (95% CI)", "Status"], rows),
@@ -115,7 +132,8 @@ def _pairing(pairing: Pairing) -> str:
 
 
 def change_cells(change: Change) -> list[Cell]:
-    evidence = p_value(change.p) if change.p is not None and change.status in ("regressed", "inconclusive") else ""
+    p = p_value(change.p) if change.p is not None and change.status in ("regressed", "inconclusive") else ""
+    evidence = ", ".join(filter(None, [p, _counts(change)]))
     status = strong(change.status) if change.status == "regressed" else change.status
     return [
         cell(number(change.base)),
@@ -125,17 +143,39 @@ def change_cells(change: Change) -> list[Cell]:
     ]
 
 
+def _counts(change: Change) -> str:
+    counts = {"broken": change.broken_count, "fixed": change.fixed_count, "not compared": change.uncompared}
+    parts = [f"{count:,} {what}" for what, count in counts.items() if count]
+    return ", ".join([*parts, *([f"{counted(len(change.tags), 'tag')} fell"] if change.tags else [])])
+
+
+def _case_notes(member: MemberResult, change: Change) -> list[Line]:
+    lists = {
+        "broke": (change.broken, change.broken_count),
+        "fixed": (change.fixed, change.fixed_count),
+        "regressed on the tag" + "s" * (len(change.tags) > 1): (change.tags, len(change.tags)),
+    }
+    return [line(code(member.metric), f" {verb} ", case_list(*each), ".") for verb, each in lists.items() if each[0]]
+
+
 def change_note(change: Change) -> str:
     sentences = []
     if change.status == "inconclusive" and change.detectable is not None:
         sentences.append(f"{counted(change.pairs, 'case')} can detect a drop of about {number(change.detectable)}.")
-    if change.confirmed is not None and not change.note:
-        sentences.append(f"The drop {'held' if change.confirmed else 'did not hold'} when the base was judged afresh.")
+    if change.confirmed:
+        sentences.append("The drop held when the base was judged afresh, and the head too.")
     return " ".join(filter(None, [*sentences, change.note]))
 
 
 def breakdowns(result: SetResult) -> list[Block]:
     blocks: list[Block] = []
+    if result.quarantined:
+        rows = [
+            [cell(code(each.case)), cell(number(each.score), "failing" if each.failing else ""), cell(each.reason)]
+            for each in result.quarantined[:_MOST_TAGS]
+        ]
+        summary = line(strong("In quarantine"), f" ({len(result.quarantined):,})")
+        blocks.append(Fold(summary, table(["Case", "Score", "Reason"], rows)))
     if result.tags:
         worst_first = sorted(result.tags, key=lambda tag: (tag.score is None, tag.score or 0, -tag.failing))
         rows = [

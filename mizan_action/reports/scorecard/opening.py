@@ -16,7 +16,8 @@ from mizan_action.reports.document import (
     line,
     strong,
 )
-from mizan_action.reports.numbers import exact, number
+from mizan_action.reports.numbers import exact, number, percent
+from mizan_action.reports.scorecard.alerts import alerts
 from mizan_action.reports.scorecard.highlights import first_to_read, place
 from mizan_action.terminal_text import counted, one_line
 
@@ -38,15 +39,27 @@ def reasons_to_list(record: RunRecord, result: SetResult) -> list[str]:
 
 def title(record: RunRecord) -> str:
     """Holds none of the users' text."""
-    parts = [f"{record.verdict}{' (does not block)' if _does_not_block(record) else ''}: {_outcome(record)}"]
+    aside = " (accepted)" if _is_accepted(record) else " (does not block)" if _does_not_block(record) else ""
+    parts = [f"{record.verdict}{aside}: {_outcome(record)}"]
+    changes = [member.change for result in record.sets for member in result.members if member.change]
+    if record.verdict == "PASSED" and any(change.broken for change in changes):
+        parts.append("some cases broke")
     if record.loosened:
         parts.append("the gate was loosened")
     return "; ".join(parts)
 
 
 def lead(record: RunRecord) -> Lead:
-    tone = "warn" if _does_not_block(record) else VERDICT_TONES[record.verdict]
-    return Lead(line(title(record)), tone, [text for text in (_why(record), _look_at(record)) if text])
+    tone = "warn" if _does_not_block(record) or _is_accepted(record) else VERDICT_TONES[record.verdict]
+    if record.verdict == "PASSED":
+        first = [_agreement(record), _scores(record), _look_at(record)]
+    else:
+        first = [_why(record), _look_at(record), _agreement(record)]
+    return Lead(line(title(record)), tone, [text for text in (*first, *alerts(record)) if text])
+
+
+def _is_accepted(record: RunRecord) -> bool:
+    return bool(record.accepted) and not record.exit_code
 
 
 def _does_not_block(record: RunRecord) -> bool:
@@ -71,8 +84,6 @@ def _outcome(record: RunRecord) -> str:
 
 
 def _why(record: RunRecord) -> Line:
-    if record.verdict == "PASSED":
-        return _scores(record)
     reasons = [line(one_line(f.message, _REASON_CHARACTERS)) for f in record.findings if f.severity == "error"]
     reasons = reasons or [line(one_line(reason, _REASON_CHARACTERS)) for reason in record.reasons]
     for result in sorted(record.sets, key=seriousness):
@@ -81,6 +92,22 @@ def _why(record: RunRecord) -> Line:
     if not reasons:
         return ()
     return line(strong("Why:"), " ", reasons[0], f" (and {len(reasons) - 1:,} more below)" if reasons[1:] else "")
+
+
+def _agreement(record: RunRecord) -> Line:
+    """A labelled set holds bad answers on purpose, so its score says less than its agreement."""
+    shown = [
+        line(
+            code(member.metric),
+            f" {percent(member.agreement.accuracy)} of {counted(member.agreement.labelled, 'label')}",
+            "" if result.agreement_min is None else f" (needs {exact(result.agreement_min * 100)}%)",
+        )
+        for result in record.sets
+        for member in result.members
+        if member.agreement
+    ]
+    more = f"{len(shown) - 3:,} more" if shown[3:] else ""
+    return line(strong("Agreement:"), " ", joined([*shown[:3], more])) if shown else ()
 
 
 def _scores(record: RunRecord) -> Line:
@@ -130,11 +157,24 @@ def cautions(record: RunRecord) -> list[Block]:
     # The opening lines hold the first reason, unless it was cut or a validation error took its place.
     said = record.verdict != "PASSED" and not has_errors(record.findings)
     reasons = [why for at, why in enumerate(record.reasons) if at or not said or len(why) > _REASON_CHARACTERS]
-    notes = [*reasons, *record.notices]
+    notes = [*reasons, *_way_past(record), *record.notices]
     blocks += [Paragraph(line(note), "warn") for note in notes[:10]]
     if notes[10:]:
         blocks.append(Paragraph(line(f"{len(notes) - 10:,} more notices are in ", code("run.json"), "."), "warn"))
     return blocks
+
+
+def _way_past(record: RunRecord) -> list[str]:
+    """Says how to accept a regression, where that would be enough."""
+    failed = [result for result in record.sets if result.verdict == "FAILED" and result.gate]
+    if record.exit_code != 1 or not failed or record.reasons or any(result.blocks_anyway for result in record.sets):
+        return []
+    if all(result.acceptable for result in failed):
+        return [
+            "If this regression is meant, use --accept-regression, or the label mizan:accept-regression. "
+            "A label covers what was there when it was added, so for a new reason take it off and add it again."
+        ]
+    return []
 
 
 def findings(record: RunRecord) -> list[Block]:

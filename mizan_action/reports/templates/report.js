@@ -6,6 +6,7 @@ const FLAGS = {
   failing: { button: "Failing", tone: "bad" },
   error: { button: "Errors", tone: "warn" },
   disagrees: { button: "Disagreements", tone: "warn" },
+  quarantined: { button: "In quarantine", tone: "quiet" },
   changed: { button: "Changed", tone: "quiet" },
 };
 const ORDERS = {

@@ -10,7 +10,7 @@ from mizan_action.judges.protocol import Chat, Judge, Reply, Request
 from mizan_action.runner.asker import Asker
 from mizan_action.runner.batch.desk import Desk, Waiting
 from mizan_action.runner.batch.round import Round
-from mizan_action.runner.cache import Cache, key_of
+from mizan_action.runner.cache import Cache
 from mizan_action.runner.targets.base import Answerer
 
 T = TypeVar("T")
@@ -31,7 +31,11 @@ class BatchAsker(Asker):
     def __init__(self, like: Asker, cache: Cache, sitting: Sitting) -> None:
         super().__init__(cache, like.spending, like.concurrency, like.pacers)
         self.sitting = sitting
-        self.online = Asker(cache, like.spending, like.concurrency, like.pacers)
+        self._online = Asker(cache, like.spending, like.concurrency, like.pacers)
+
+    @property
+    def online(self) -> Asker:
+        return self._online.again(*self.occasion)
 
     async def fetch(self, judge: Judge, request: Request, key: bytes, read: Callable[[str], T]) -> tuple[Reply, T]:
         desk = self.sitting.desks.get(judge.name)
@@ -60,7 +64,7 @@ class KeptAnswerer(Answerer):
         if kept is None or not (asker.sitting.afresh or self.spec.http):
             return await self._target.answer(case, asker.online)
         # Not by the watched files, or every commit between two nights would discard the first night's job.
-        key = key_of([self._name, case.id, self.question(case)])
+        key = asker.key([self._name, case.id, self.question(case)])
         if reply := kept.cache.get(key):
             return dict(json.loads(reply.text))
         answer = await self._target.answer(case, asker.online)

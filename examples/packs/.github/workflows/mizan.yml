@@ -2,7 +2,7 @@ name: Mizan
 
 on:
   pull_request:
-    # The label mizan:accept lets a pull request loosen a gate.
+    # The label mizan:accept lets a pull request loosen a gate, and mizan:accept-regression lets it regress.
     types: [opened, synchronize, reopened, labeled, unlabeled]
   merge_group:
   # Pull requests start from the judgements that the default branch has cached.

@@ -1,0 +1,77 @@
+"""The lines under a scorecard's verdict that say what broke, and what the verdict does not cover."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from mizan_action.gate.record import MemberResult, RunRecord, SetResult
+from mizan_action.reports.document import Line, code, joined, line, strong
+from mizan_action.terminal_text import counted, one_line
+
+_MOST_SETS = 3
+_MOST_CASES = 5
+
+
+def alerts(record: RunRecord) -> list[Line]:
+    found = []
+    if record.accepted:
+        found.append(line(strong("Accepted:"), " ", one_line(" ".join(record.accepted), 500)))
+    for title, describe in _ABOUT_SETS.items():
+        about = [line(code(result.id), " ", text) for result in record.sets for text in describe(result)]
+        if about:
+            more = f"and {len(about) - _MOST_SETS:,} more" if about[_MOST_SETS:] else ""
+            found.append(line(strong(title), " ", joined([*about[:_MOST_SETS], more], "; ")))
+    if record.tags:
+        found.append(line(strong("Judged only:"), " the cases tagged ", joined(map(code, record.tags), " or ")))
+    return found
+
+
+def case_list(names: Sequence[str], total: int) -> Line:
+    more = total - len(names[:_MOST_CASES])
+    return line(joined(map(code, names[:_MOST_CASES]), ", "), f" and {more:,} more" if more else "")
+
+
+def _broken(result: SetResult) -> Iterator[Line]:
+    members = [member for member in result.members if member.change and member.change.broken]
+    changes = [member.change for member in members if member.change]
+    if names := list(dict.fromkeys(name for change in changes for name in change.broken)):
+        total = max(len(names), *(change.broken_count for change in changes))
+        yield line("on ", case_list(names, total), _by(members, result))
+
+
+def _by(members: Sequence[MemberResult], result: SetResult) -> Line:
+    return line(", by ", code(members[0].metric)) if len(members) == 1 < len(result.members) else ()
+
+
+def _errors(result: SetResult) -> Iterator[Line]:
+    """An INCOMPLETE set gives its errors as its reason."""
+    if result.verdict != "INCOMPLETE" and (errors := sum(member.errors for member in result.members)):
+        yield line(f"left {counted(errors, 'judgement')} unscored, within ", code("maxErrorRate"))
+
+
+def _uncompared(result: SetResult) -> Iterator[Line]:
+    if cases := max((member.change.uncompared for member in result.members if member.change), default=0):
+        yield line(f"has an error on one side or both in {counted(cases, 'case')}")
+
+
+def _refreshed(result: SetResult) -> Iterator[Line]:
+    if result.refreshed:
+        yield line(f"had {counted(result.refreshed, 'failing case')} answered and judged afresh")
+
+
+def _flaky(result: SetResult) -> Iterator[Line]:
+    if result.flaky:
+        yield line("passed ", case_list(result.flaky, len(result.flaky)), " only after a refresh")
+
+
+def _quarantined(result: SetResult) -> Iterator[Line]:
+    if names := [each.case for each in result.quarantined]:
+        yield line("does not count ", case_list(names, len(names)))
+
+
+_ABOUT_SETS: dict[str, Callable[[SetResult], Iterator[Line]]] = {
+    "Broken:": _broken,
+    "Errors:": _errors,
+    "Not compared:": _uncompared,
+    "Refreshed:": _refreshed,
+    "Flaky:": _flaky,
+    "In quarantine:": _quarantined,
+}

@@ -1,0 +1,74 @@
+"""A case's answers on each side: stored in the case, or made by that side's target."""
+
+from dataclasses import replace
+
+from mizan_action.cases.case import Case
+from mizan_action.errors import MizanError
+from mizan_action.judges.protocol import JudgeError
+from mizan_action.metrics.binding import media_columns
+from mizan_action.runner.asker import Asker, all_of
+from mizan_action.runner.plan import SetPlan
+from mizan_action.runner.spending import Deferred
+
+Failure = MizanError | JudgeError
+Answer = Case | Failure
+"""The case with its answer filled in, or why there is none."""
+
+
+class Answers:
+    """Each side gives a list, with one answer for each of the set's `repeats`."""
+
+    def __init__(self, plan: SetPlan) -> None:
+        self._plan = plan
+        self._held: dict[tuple[int, tuple[object, ...]], list[Answer]] = {}
+
+    async def of_head(self, case: Case, asker: Asker) -> list[Answer]:
+        return await self._repeated(self._plan, case, asker)
+
+    async def of_base(self, position: int, case: Case, asker: Asker) -> list[Answer]:
+        """Empty if the base has no such case."""
+        base = self._plan.base
+        if base is None or (before := base.cases.get(position)) is None:
+            return []
+        if held := self._held.pop((position, asker.occasion), None):
+            return held
+        asked = self._for_base(case, before, base.plan) if base.plan.answerer else before
+        return await self._repeated(base.plan, asked, asker)
+
+    async def of_both(self, position: int, case: Case, asker: Asker) -> list[list[Answer]]:
+        if self._plan.base is None:
+            return [await self.of_head(case, asker), []]
+        return await all_of([self.of_head(case, asker), self.of_base(position, case, asker)])
+
+    async def hold_base(self, position: int, case: Case, asker: Asker) -> None:
+        """Get the base's answers ahead of time, for the next `of_base`."""
+        if self._plan.base and self._plan.base.plan.answerer:
+            self._held[position, asker.occasion] = await self.of_base(position, case, asker)
+
+    def _for_base(self, case: Case, before: Case, base: SetPlan) -> Case:
+        """The head's version of the case, so that a harder question is as hard for both sides."""
+        assert base.answerer
+        offered = {**self._plan.defaults.values, **case.values}
+        moved = [value for name, value in offered.items() if name not in before.values or name not in case.values]
+        # The base's code knows a column that was renamed, or moved to the defaults, as it was.
+        kept = {name: value for name, value in before.values.items() if name not in case.values and value in moved}
+        gives_media = not media_columns(self._plan.bound).isdisjoint(base.answerer.spec.outputs)
+        return replace(case, values=kept | case.values, folder=before.folder if gives_media else case.folder)
+
+    async def _repeated(self, side: SetPlan, case: Case, asker: Asker) -> list[Answer]:
+        repeats = self._plan.rules.repeats
+        if side.answerer is None:
+            return [case] * repeats
+        askers = [asker, *(asker.again("repeat", number) for number in range(1, repeats))]
+        return await all_of(_answered(side, case, each) for each in askers)
+
+
+async def _answered(side: SetPlan, case: Case, asker: Asker) -> Answer:
+    assert side.answerer
+    try:
+        return replace(case, values=case.values | await side.answerer.answer(case, asker))
+    except Deferred as deferred:
+        # A dry run goes on with a stand-in that is as distinct as the answer would be.
+        return replace(case, values=case.values | dict.fromkeys(side.answerer.spec.outputs, deferred.key.hex()))
+    except (MizanError, JudgeError) as error:
+        return error
