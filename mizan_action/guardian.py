@@ -38,7 +38,8 @@ def temporary_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="mizan-", ignore_cleanup_errors=True) as name:
         guard("folder", name)
         yield Path(name).resolve()
-    release("folder", name)
+    if not Path(name).exists():
+        release("folder", name)
 
 
 def end_group(leader: int) -> None:
@@ -82,10 +83,17 @@ def _tell(*message: object) -> None:
 def _pipe() -> int:
     """The guardian reads it until it closes, which it does however this process ends."""
     program, quiet = [sys.executable, "-I", "-S", __file__], subprocess.DEVNULL
-    guardian = subprocess.Popen(program, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
+    guardian = subprocess.Popen(
+        program, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd=os.sep, start_new_session=True
+    )
     assert guardian.stdin
-    atexit.register(guardian.communicate)
+    atexit.register(_dismiss, guardian)
     return guardian.stdin.fileno()
+
+
+def _dismiss(guardian: "subprocess.Popen[bytes]") -> None:
+    with suppress(subprocess.TimeoutExpired):  # A fork of this process may still hold the pipe.
+        guardian.communicate(timeout=1)
 
 
 def _keep_watch() -> None:

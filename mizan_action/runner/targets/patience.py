@@ -27,7 +27,7 @@ class Patience:
     ) -> None:
         self._call, self._questions, self._slots, self._seconds = call, questions, slots, seconds
         self._hung: set[bytes] = set()
-        self._in_a_row = 0
+        self._in_a_row = self._returned = 0
         self._allowed = FAILURES_TO_GIVE_UP
         self._given_up = ""
         self._decided = asyncio.Event()
@@ -57,21 +57,22 @@ class Patience:
             raise
         finally:
             self._in_a_row = self._in_a_row + 1 if hung else 0
+            self._returned += not hung
 
     async def _decide(self, last: TargetError) -> None:
         self._decided.clear()
         try:
-            trials = self._spread()
-            await asyncio.gather(*map(self._try, trials))
-            if trials and self._in_a_row >= self._allowed + len(trials):
+            trials, returned = self._spread(), self._returned
+            await asyncio.gather(*(self._try(question, returned) for question in trials))
+            if trials and self._returned == returned:
                 self._given_up = f"Gave up after {self._in_a_row} time-outs in a row, from all over the set. {last}"
             self._in_a_row, self._allowed = 0, self._allowed * 2
         finally:
             self._decided.set()
 
-    async def _try(self, question: Question) -> None:
+    async def _try(self, question: Question, returned: int) -> None:
         async with self._slots:
-            if self._in_a_row:
+            if self._returned == returned:
                 with suppress(TargetError):
                     await self._timed(question)
 

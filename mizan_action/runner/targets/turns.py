@@ -1,12 +1,15 @@
 """Keeping the two sides apart, because a set-up may install into a place that they share."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import NamedTuple
 
 from mizan_action.runner.targets.base import TargetError
 from mizan_action.runner.targets.checkout.head import Checkout
+
+log = logging.getLogger("mizan")
 
 
 class SetUp(NamedTuple):
@@ -64,6 +67,8 @@ class Turns:
         """Undo the base's set-ups by running the head's. Returns the failures, by the set's id."""
         if not any(sides - {head} for sides in self._run_by.values()):
             return {}
+        if self._due(head, ""):
+            log.info("Running the head's set-up again, to undo the base's.")
         await self._catch_up(head, "")
         own = self._set_ups.get(head, {})
         return {name: said for name, each in own.items() if (said := self._failed.get((head, each.identity)))}

@@ -13,7 +13,7 @@ from mizan_action.runner.targets.checkout.head import Checkout
 from mizan_action.sources.revisions import checkout_top
 from mizan_action.sources.work_tree import is_ignored, listed_files
 
-_LEFTOVER_FOLDERS = frozenset({".git", ".venv", "__pycache__", "node_modules"})
+_LEFTOVER_FOLDERS = frozenset({".git", ".venv", "__pycache__", "node_modules", "mizan-out"})
 
 
 def watched_files(target: Target, root: Path, checkout: Checkout) -> dict[str, str]:

@@ -67,7 +67,7 @@ class BaseCheckout(Checkout):
         key = (program.command, *program.environment.items(), set_ups_run)
         async with self._one_at_a_time:
             if key not in self._obstacles:
-                self._obstacles[key] = await self._obstacle(self.adapted(program))
+                self._obstacles[key] = await self._obstacle(self.adapted(program), is_set_up=set_ups_run > 0)
         if self._obstacles[key]:
             raise TargetError(self._obstacles[key])
 
@@ -157,7 +157,7 @@ class BaseCheckout(Checkout):
         source = Path(__file__).with_name("python_hook.py").read_text(encoding="utf-8")
         (self._hook / "sitecustomize.py").write_text(f"{source}\nredirect({self._relocation.moves!a})\n", "utf-8")
 
-    async def _obstacle(self, program: Program) -> str:
+    async def _obstacle(self, program: Program, *, is_set_up: bool) -> str:
         assert self._lending
         changed = [name for each in self.changed for name in _files_of(each, self.head.top)]
         modules = [folder for folder in self._lending.package_folders if folder.name == "node_modules"]
@@ -167,7 +167,8 @@ class BaseCheckout(Checkout):
             asking = program._replace(command=(str(python), "-c", pythons.SITE_FOLDERS))
             answer = await self.processes.run(asking, b"", _SECONDS_TO_START_PYTHON)
             for site in filter(Path.is_dir, map(Path, filter(None, answer.output.splitlines()))):
-                if name := next(pythons.installed_copies(site, changed, self.head.top, self.top, program), None):
+                copies = pythons.installed_copies(site, changed, self.head.top, self.top, program, is_set_up=is_set_up)
+                if name := next(copies, None):
                     return _installed(f"The installed copy of {name}", "[pip, install, .]")
                 if pythons.ignores_pythonpath(program) and pythons.leads_to_head(site, self._relocation):
                     return (

@@ -10,7 +10,6 @@ from tempfile import gettempdir
 from typing import Literal
 
 from mizan_action import limits
-from mizan_action.gate.run_folder import JOURNAL_FILE
 from mizan_action.runner.targets.changes import is_source
 from mizan_action.runner.targets.checkout.builds import in_build_folder, is_code, same_content
 from mizan_action.runner.targets.checkout.relocation import Relocation
@@ -18,7 +17,7 @@ from mizan_action.sources.work_tree import holds_packages
 
 Among = Literal["packages", "build", "other"]
 
-_CACHES = frozenset({"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".git"})
+_CACHES = frozenset({"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".git", "mizan-out"})
 _PACKAGE_FOLDERS = frozenset({"site-packages", "node_modules"})
 
 
@@ -36,7 +35,7 @@ class Lending:
 
     def lend(self, source: Path, copy: Path) -> None:
         """An outermost ignored path, or a virtual environment. Raises `OSError` if the copy cannot be written."""
-        if source.name not in _CACHES:
+        if source.name not in _CACHES and not self.stopped.is_set():
             with suppress(FileExistsError, NotADirectoryError):  # The base has a file where the head has a folder.
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 is_build = source.is_relative_to(self._head) and in_build_folder(source, self._head)
@@ -65,9 +64,8 @@ class Lending:
 
     def _copy_folder(self, source: Path, copy: Path, among: Among) -> None:
         if among != "packages":
-            is_temporary = source.name.startswith("mizan-") and source.parent == Path(gettempdir()).resolve()
-            if is_temporary or (source / JOURNAL_FILE).exists():
-                return
+            if source.name.startswith("mizan-") and source.parent == Path(gettempdir()).resolve():
+                return  # It may be the very folder that we are copying into.
             if holds_packages(source):
                 source, among = source.resolve(), "packages"
                 self.package_folders.append(copy)

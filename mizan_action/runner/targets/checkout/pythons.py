@@ -73,8 +73,10 @@ def ignores_pythonpath(program: Program) -> bool:
     return bool(_IGNORES_PYTHONPATH.search(script_text(program)))
 
 
-def installed_copies(site: Path, changed: Sequence[str], head: Path, base: Path, program: Program) -> Iterator[str]:
-    """The changed files of which `site` holds a version that is not the base's, as after `pip install .`."""
+def installed_copies(
+    site: Path, changed: Sequence[str], head: Path, base: Path, program: Program, *, is_set_up: bool
+) -> Iterator[str]:
+    """The changed files of which `site` holds one copy for both sides, as after `pip install .`."""
     own, first = list(_installed_from(site, head, base)), _searched_first(program)
     own_names, own_folders = {file.name for file in own}, {file.parts[0] for file in own}
     is_compiled = any(file.suffix in (".so", ".pyd") for file in own)
@@ -82,10 +84,11 @@ def installed_copies(site: Path, changed: Sequence[str], head: Path, base: Path,
         parts = Path(name).parts
         if any(base.joinpath(*parts[:at]) in first and (site / parts[at]).exists() for at in range(len(parts))):
             continue
-        copies = (site.joinpath(*parts[at:]) for at in range(len(parts)))
-        is_copied = any(same_content(copy, head / name) and not same_content(copy, base / name) for copy in copies)
+        copies = [site.joinpath(*parts[at:]) for at in range(len(parts))]
+        is_bases = any(same_content(copy, base / name) for copy in copies)
+        is_heads = not is_bases and any(same_content(copy, head / name) for copy in copies)
         is_packaged = not own_folders.isdisjoint(parts) or (is_source(name) and (is_compiled or parts[-1] in own_names))
-        if is_copied or is_packaged:
+        if is_heads or (is_packaged and not (is_set_up and is_bases)):
             yield name
 
 
