@@ -54,7 +54,7 @@ def end_marked(mark: str) -> None:
             return
         for process in marked:
             with suppress(OSError):
-                os.kill(process, signal.SIGKILL)
+                end_group(os.getpgid(process))  # With any child that dropped its variables.
         time.sleep(0.01)
 
 

@@ -1,5 +1,6 @@
 """Targets that hang or leave children, runs that are killed, and runs that meet in one folder."""
 
+import asyncio
 import json
 import os
 import signal
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from mizan_action.runner.targets.processes import Processes, Program
 from tests.fakes.openai import by_keywords
 from tests.fakes.server import FakeServer, Response
 from tests.gate.apps import App, sh
@@ -35,7 +37,7 @@ def alive(file):
 
 
 def test_a_command_that_hangs_on_every_case_is_given_up(app, tmp_path):
-    app.start(sh(f"echo $$ >> {tmp_path}/calls; exec sleep 600"), timeout=0.2, cases=200)
+    app.start(sh(f"echo $$ >> {tmp_path}/calls; exec sleep 90"), timeout=0.2, cases=200)
     assert (app.run().code, len((tmp_path / "calls").read_text().split()) <= 12) == (3, True)
     assert ("Gave up after" in app.judgements()[-1]["error"], alive(tmp_path / "calls")) == (True, [])
 
@@ -67,7 +69,7 @@ def test_a_url_is_given_up_only_if_it_hangs_all_over_the_set(app, monkeypatch, h
 
 
 @pytest.mark.parametrize(
-    "child", ["sleep 600", "sleep 600 >/dev/null 2>&1", "setsid sleep 600", "env -i sleep 600 >&- 2>&-"]
+    "child", ["sleep 90", "sleep 90 >/dev/null 2>&1", "setsid sleep 90", "env -i sleep 90 >&- 2>&-"]
 )
 def test_a_child_neither_holds_up_an_answer_nor_outlives_the_run(app, tmp_path, needs, child):
     needs.program("setsid")
@@ -86,8 +88,8 @@ def test_nothing_outlives_a_run_that_is_killed(app, tmp_path, needs, number):
     pids, temporary = tmp_path / "pids", tmp_path / "temporary"
     pids.touch()
     temporary.mkdir()
-    detached = f"{needs.program('setsid')} sleep 600 & echo $! >> {pids}"
-    app.start(sh(f"test -e changed || {{ {detached}; env -i sleep 600 & echo $$ $! >> {pids}; wait; }}"), cases=1)
+    detached = f"{needs.program('setsid')} sleep 90 & echo $! >> {pids}"
+    app.start(sh(f"test -e changed || {{ {detached}; env -i sleep 90 & echo $$ $! >> {pids}; wait; }}"), cases=1)
     app.write("changed", "")
     with subprocess.Popen(
         [*MIZAN, "run", "--base", "main"], env={**os.environ, "TMPDIR": str(temporary)}, stderr=subprocess.PIPE
@@ -97,6 +99,25 @@ def test_nothing_outlives_a_run_that_is_killed(app, tmp_path, needs, number):
         assert b"Traceback" not in run.communicate(timeout=60)[1]
     assert run.returncode == (-number if number == signal.SIGKILL else 130)
     assert eventually(lambda: not alive(pids) and not any(temporary.iterdir()))
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3, 4])
+def test_a_program_that_is_cancelled_as_it_starts_is_ended(tmp_path, steps):
+    async def cancel():
+        processes = Processes()
+        program = Program(tuple(sh("sleep 20 & echo $! > pids; wait")), tmp_path, os.environ)
+        running = asyncio.create_task(processes.run(program, b"", 60))
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        time.sleep(0.1)  # The program gets ahead of the event loop.
+        running.cancel()
+        stuck = (await asyncio.wait([running], timeout=10))[1]
+        await processes.end()
+        return stuck
+
+    (tmp_path / "pids").touch()
+    assert not asyncio.run(cancel())
+    assert eventually(lambda: not alive(tmp_path / "pids"))
 
 
 def test_a_second_run_waits_for_the_folder(repo, openai):

@@ -1,7 +1,6 @@
 """Which cached answers a command target is served, and what the scorecard is told of them."""
 
 import hashlib
-import json
 import sqlite3
 
 import pytest

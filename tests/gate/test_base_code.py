@@ -112,6 +112,15 @@ def test_other_virtual_environments(app, tmp_path, monkeypatch, kind):
     assert ruined(app) == ["fine", "rude"]
 
 
+@pytest.mark.parametrize("command", [["../beside/bin/python", "-I", "run.py"], ["../beside/bin/shop"]])
+def test_a_virtual_environment_that_is_reached_from_the_repository(app, command):
+    app.start(command)
+    environment = Environment(app.root / "../beside")
+    by_finder(environment.site, app.root)
+    environment.script()
+    assert ruined(app) == ["fine", "rude"]
+
+
 @pytest.mark.parametrize("where", ["PYTHONPATH", "argument", "script", "link", ".env", "git"])
 def test_an_absolute_path_into_the_heads_checkout(app, monkeypatch, where):
     monkeypatch.setenv("PYTHONPATH", f"{app.root}/src")

@@ -70,6 +70,7 @@ class Processes:
     def __init__(self) -> None:
         self._mark = os.urandom(16).hex()
         self._started: dict[asyncio.SubprocessTransport, Listener] = {}
+        self._starting: set[asyncio.Task[asyncio.SubprocessTransport]] = set()
         self._marked = False
 
     async def start(self, program: Program, listener: Listener) -> asyncio.SubprocessTransport:
@@ -77,6 +78,13 @@ class Processes:
         if not self._marked:
             self._marked = True
             guardian.guard("mark", self._mark)
+        # Cancelled half way, asyncio would wait for the program's children to close its pipes.
+        starting = asyncio.create_task(self._start(program, listener))
+        self._starting.add(starting)
+        starting.add_done_callback(self._starting.discard)
+        return await asyncio.shield(starting)
+
+    async def _start(self, program: Program, listener: Listener) -> asyncio.SubprocessTransport:
         process, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: listener,
             *program.command,
@@ -114,6 +122,7 @@ class Processes:
                 process.close()
 
     async def end(self) -> None:
+        await asyncio.gather(*self._starting, return_exceptions=True)
         for process in list(self._started):
             await self.stop(process)
         if self._marked:

@@ -75,7 +75,7 @@ class BaseCheckout(Checkout):
         """The program as it must be started here, once the checkout is ready."""
         environment = {name: self.relocated(value) for name, value in program.environment.items()}
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self._hook), environment.get("PYTHONPATH")]))
-        name, *arguments = map(self.relocated, program.command)
+        name, *arguments = (self._argument(word, program.folder) for word in program.command)
         program = Program((name, *arguments), program.folder, environment)
         # A link on PATH, as npm link and pipx make, may lead into the head's checkout.
         if (file := pythons.located(name, program)) and not self._relocation.path(file):
@@ -104,6 +104,12 @@ class BaseCheckout(Checkout):
         with self._cleanup:
             await super().close()
 
+    def _argument(self, word: str, folder: Path) -> str:
+        """A relative path that leaves the repository leads where the head's does."""
+        if word.startswith("../") and not Path(os.path.normpath(folder / word)).is_relative_to(self.top):
+            return str(self._relocation.destination(self._at_head(folder), Path(word)))
+        return self.relocated(word)
+
     def _unbuilt(self) -> list[str]:
         withheld = self._lending.withheld if self._lending else []
         return [name for name in withheld if not os.path.lexists(self.top / name)]
@@ -112,7 +118,7 @@ class BaseCheckout(Checkout):
         target = link.readlink()
         if not Path(os.path.normpath(link.parent / target)).is_relative_to(self.top):
             link.unlink()
-            link.symlink_to(self._relocation.link(self.head.top / link.relative_to(self.top), target))
+            link.symlink_to(self._relocation.destination(self._at_head(link.parent), target))
 
     async def _furnished(self) -> None:
         async with self._one_at_a_time:
@@ -123,7 +129,7 @@ class BaseCheckout(Checkout):
             raise TargetError(self._obstacles[None])
 
     async def _try_to_furnish(self, scratch: Path) -> str:
-        programs = [self._at_head(program) for program in self._programs]
+        programs = [each._replace(folder=self._at_head(each.folder)) for each in self._programs]
         named = {Path(os.path.normpath(each.folder / word)) for each in programs for word in each.command}
         self._lending = lending = Lending(self.head.top, self._relocation, self.changed, named)
         self._cleanup.callback(lending.stopped.set)
@@ -133,8 +139,8 @@ class BaseCheckout(Checkout):
             return f"The base's checkout cannot be prepared: {error}. Set TMPDIR to a folder with room for it."
         return ""
 
-    def _at_head(self, program: Program) -> Program:
-        return program._replace(folder=self.head.top / program.folder.relative_to(self.top))
+    def _at_head(self, path: Path) -> Path:
+        return self.head.top / path.relative_to(self.top)
 
     def _furnish(self, lending: Lending, programs: list[Program], scratch: Path) -> None:
         self._relocation.add(scratch, scratch)

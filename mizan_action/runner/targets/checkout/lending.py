@@ -50,7 +50,7 @@ class Lending:
             if os.path.lexists(copy) and (is_link or copy.is_symlink() or not copy.is_dir()):
                 return  # The base tracks it.
             if is_link:
-                copy.symlink_to(self._relocation.link(source, source.readlink()))
+                copy.symlink_to(self._relocation.destination(source.parent, source.readlink()))
             elif source.is_dir():
                 self._copy_folder(source, copy, among)
             elif among != "packages" and self._is_build(source, among):

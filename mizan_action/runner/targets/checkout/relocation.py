@@ -8,6 +8,7 @@ from pathlib import Path
 class Relocation:
     def __init__(self, head: Path, base: Path) -> None:
         self.moves: dict[str, str] = {}
+        self._head = head
         self.add(base, base)  # The temporary folder may lie within the head's checkout.
         self.add(head, base)
         # The shell's name for the working directory, which differs if the way there leads through a link.
@@ -22,7 +23,10 @@ class Relocation:
         self._pattern = re.compile(rf"(?<![\w.~}})])({'|'.join(map(re.escape, longest_first))})(?![\w.-])(/[\w.-]+)?")
 
     def text(self, text: str) -> str:
-        return self._pattern.sub(self._moved, text) if any(old in text for old in self.moves) else text
+        if not any(old in text for old in self.moves):
+            return text
+        # A path may only pass through the checkout, on its way to a folder beside it.
+        return self._pattern.sub(self._moved, text.replace(f"{self._head}/../", f"{self._head.parent}/"))
 
     def content(self, content: bytes) -> bytes:
         """A binary file is left as it is, since a longer path would shift what follows it."""
@@ -33,9 +37,9 @@ class Relocation:
         old = next((folder for folder in (path, *path.parents) if str(folder) in self.moves), None)
         return old and self.moves[str(old)] / path.relative_to(old)
 
-    def link(self, place: Path, target: Path) -> Path:
-        """Where the base's copy of a link must lead. It may come back into the checkout by way of another link."""
-        direct = Path(os.path.normpath(place.parent / target))
+    def destination(self, folder: Path, target: Path) -> Path:
+        """Where `target`, from a folder of the head's, must lead for the base. It may come back by way of a link."""
+        direct = Path(os.path.normpath(folder / target))
         return self.path(direct) or self.path(Path(os.path.realpath(direct))) or direct
 
     def _moved(self, found: re.Match[str]) -> str:
