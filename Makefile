@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-MODELS ?= $(shell $(BIN)/python -c 'from mizan_action.settings import load_settings; print(load_settings().path("model-dir"))')
+MODELS ?= $(shell $(BIN)/python -c 'from mizan_action.support.settings import load_settings; print(load_settings().path("model-dir"))')
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
@@ -14,7 +14,7 @@ test: .venv/.dev
 
 quality: .venv/.dev
 	$(BIN)/python -m tests.prepare_models "$(MODELS)"
-	$(BIN)/pytest -m quality --models="$(MODELS)" tests/local
+	$(BIN)/pytest -m quality --models="$(MODELS)" tests/judges/local
 
 live: .venv/.dev
 	$(BIN)/pytest -m live tests/live
@@ -33,7 +33,7 @@ format: .venv/.dev
 	$(BIN)/ruff format .
 
 schemas: .venv/.run
-	$(BIN)/python -m mizan_action.reports.json_schemas schemas
+	$(BIN)/python -m mizan_action.cli.json_schemas schemas
 
 docs: .venv/.run
 	$(BIN)/python -m mizan_action.cli.reference docs/commands.md

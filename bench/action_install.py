@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 from bench.loopback import stay_on_loopback
+from tests.ci.hosted import Hosted
+from tests.ci.test_under_act import WORKFLOW, start
 from tests.fakes.github import FakeGitHub
 from tests.fakes.openai import FakeOpenAI
-from tests.github.hosted import Hosted
-from tests.github.test_under_act import WORKFLOW, start
-from tests.support import Repo
+from tests.repos import Repo
 
 
 def cold_and_warm(wheels, validate_only):

@@ -10,9 +10,9 @@ from itertools import islice
 
 import numpy as np
 
-from mizan_action.gate.drift import Limits, next_night
-from mizan_action.gate.past_runs import Watch
 from mizan_action.gate.statistics import share_interval
+from mizan_action.history.drift import Limits, next_night
+from mizan_action.history.past_runs import Watch
 
 SEED = 20261225
 SETTLED = 35

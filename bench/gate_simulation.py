@@ -15,10 +15,10 @@ from types import SimpleNamespace
 from mizan_action.gate.changes import Changes
 from mizan_action.gate.comparison import compare_sets
 from mizan_action.gate.errors import retries
-from mizan_action.gate.judgement import Again
-from mizan_action.gate.record import MemberRules, Pairing, ScoreScale, SetRules
-from mizan_action.gate.tally import Tally
+from mizan_action.gate.set_scores import SetScores
 from mizan_action.gate.verdict import decide_set
+from mizan_action.records.judgement import Again
+from mizan_action.records.run import MemberRules, Pairing, ScoreScale, SetRules
 
 MEMBERS, TAGS = range(5), 10
 PULL_REQUESTS_A_BASE = 25
@@ -71,7 +71,7 @@ class PullRequest:
     tagged = True
 
     def __init__(self, base, shift):
-        self.base, self.world, self.tally = base, base.world, Tally()
+        self.base, self.world, self.set_scores = base, base.world, SetScores()
         self.qualities = [[each[0] + shift(position), *each[1:]] for position, each in enumerate(base.qualities)]
         allowed = 0.2 if self.world.flaky else 0
         cases = len(base.scores)
@@ -86,7 +86,7 @@ class PullRequest:
                     self.add(position, member, None, side="head", digest="", status="error", cause="target")
                 else:
                     self.add(position, member, scores[member], side="head", digest="new")
-        for found in retries(self.rules, self.tally):
+        for found in retries(self.rules, self.set_scores):
             for case in found.cases:
                 fails = all(self.world.scores(self.qualities[case.position]) is None for _ in range(found.tries))
                 for mark in case.of("head"):
@@ -95,7 +95,7 @@ class PullRequest:
     def add(self, position, member, score, **fields):
         tags = (f"tag{position % TAGS}",) if self.tagged else ()
         line = UNUSED | {"position": position, "member": member, "score": score, "tags": tags} | fields
-        self.tally.add(SimpleNamespace(**line), position)
+        self.set_scores.add(SimpleNamespace(**line), position)
 
     def recheck(self, position, members):
         scores = {member: Again() for member in members}
@@ -120,11 +120,11 @@ def read(position):
 
 def run(parts):
     """The sets' results, and how many judgements were made again for each that the head needed."""
-    comparisons, again = compare_sets((part.rules, part.members, part.tally) for part in parts), 0
+    comparisons, again = compare_sets((part.rules, part.members, part.set_scores) for part in parts), 0
     for part, comparison in zip(parts, comparisons, strict=True):
         again += sum(part.recheck(*each) for each in comparison.rechecks().items())
     results = [
-        decide_set(part.rules, part.members, part.tally, Changes(comparison, read), read)[0]
+        decide_set(part.rules, part.members, part.set_scores, Changes(comparison, read), read)[0]
         for part, comparison in zip(parts, comparisons, strict=True)
     ]
     return results, again / sum(len(MEMBERS) * part.rules.cases for part in parts)

@@ -15,13 +15,13 @@ from pathlib import Path
 
 from ulid import ULID
 
-from mizan_action.gate.drift import REFERENCE_NIGHTS
-from mizan_action.gate.past_runs import PastCases, PastRun, Watch
 from mizan_action.history.archive import Archive, Snapshot, files_of
 from mizan_action.history.branch import BRANCH, remote_branch
-from mizan_action.pipeline.nightly import earlier_nights
+from mizan_action.history.drift import REFERENCE_NIGHTS
+from mizan_action.history.nightly import earlier_nights
+from mizan_action.history.past_runs import PastCases, PastRun, Watch
 from tests.history.years import FIRST_NIGHT, Years, commit_files, random_ids
-from tests.support import MIZAN, Repo
+from tests.repos import MIZAN, Repo
 
 NIGHTS, CASES = 365, 1000
 WORLDS = {

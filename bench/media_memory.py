@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.fakes.vertex import FakeVertex
 from tests.fakes.vertex_storage import StorageEmulator
-from tests.support import MIZAN, Repo
+from tests.repos import MIZAN, Repo
 
 COUNTS = (50, 500)
 IMAGE_BYTES = 3 * 2**20

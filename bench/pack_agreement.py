@@ -15,41 +15,48 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-from mizan_action.findings import has_errors
+from mizan_action.calls.cache import open_cache
+from mizan_action.calls.caller import Caller
+from mizan_action.calls.options import DEFAULT_CONCURRENCY, Caching
+from mizan_action.calls.spending import Spending
 from mizan_action.gate import statistics
 from mizan_action.gate.cases import within_of
-from mizan_action.pipeline.options import DEFAULT_CONCURRENCY, RunOptions
-from mizan_action.pipeline.prepare import prepared
-from mizan_action.runner.asker import Asker
+from mizan_action.judges.backends import Judges
+from mizan_action.pipeline.checking import validated
+from mizan_action.pipeline.options import Policy, Revisions, Selection
+from mizan_action.pipeline.prepare import plan_run
 from mizan_action.runner.execute import judge_sets
-from mizan_action.runner.spending import Spending
+from mizan_action.support.findings import has_errors
+from mizan_action.support.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]
 PACK_HEADINGS = ["Template", "Agrees", "95% interval", "Hard cases", "Best fixed verdict", "Kappa or Spearman"]
 
 
-async def judged(options):
+async def judged(root, selection):
     """For each set: its plan, its judgements, and for a pairwise set the verdict of each order."""
-    with prepared(options) as ready:
-        if has_errors(ready.findings):
-            sys.exit("\n".join(finding.message for finding in ready.findings))
-        asker, results = Asker(ready.cache, Spending(), DEFAULT_CONCURRENCY), []
-        for plan in filter(lambda plan: plan.runs, ready.plans):
+    settings = load_settings()
+    with validated(root, Revisions(), validate_only=False) as checked, open_cache(settings, Caching()) as cache:
+        if has_errors(checked.findings):
+            sys.exit("\n".join(finding.message for finding in checked.findings))
+        planned = plan_run(checked, Judges(settings), selection, Policy())
+        caller, results = Caller(cache, Spending(), DEFAULT_CONCURRENCY), []
+        for plan in filter(lambda plan: plan.runs, planned.sets):
             lines = []
-            await judge_sets([plan], asker, lines.append)
+            await judge_sets([plan], caller, lines.append)
             errors = [line.error for line in lines if line.error]
             print(f"{plan.rules.id}: {len(lines)} cases, {len(errors)} unscored", *errors[:1], file=sys.stderr)
             pairs = [line for line in lines if line.order_consistent is not None]
-            results.append((plan, lines, [await each_order(plan.members[0], line, asker) for line in pairs]))
-        await ready.judges.close()
+            results.append((plan, lines, [await each_order(plan.members[0], line, caller) for line in pairs]))
+        await planned.judges.close()
         return results
 
 
-async def each_order(member, line, asker):
+async def each_order(member, line, caller):
     """Whether the judge was right with the pair as given, and swapped. The replies come from the cache."""
     metric = member.bound.metric
     read = partial(metric.read, fields=line.inputs)
-    given, swapped = [(await asker.ask(member.judge, request, read)).value for request in metric.requests(line.inputs)]
+    given, swapped = [(await caller.ask(member.judge, request, read)).value for request in metric.requests(line.inputs)]
     return given == line.label, swapped == {"BASELINE": "CANDIDATE", "CANDIDATE": "BASELINE"}.get(line.label, "TIE")
 
 
@@ -87,7 +94,7 @@ def print_table(title, headings, rows):
 
 def measure_packs(model):
     rows = defaultdict(list)
-    for plan, lines, _ in asyncio.run(judged(RunOptions(ROOT, tags=("judged",), model=model))):
+    for plan, lines, _ in asyncio.run(judged(ROOT, Selection(tags=("judged",), model=model))):
         rows[plan.rules.id.split("/")[0]].append(pack_row(plan, lines))
     for pack, table in rows.items():
         print_table(pack, PACK_HEADINGS, table)
@@ -106,7 +113,7 @@ def measure_llmbar(model, path):
         (folder := Path(root, "evalsets")).mkdir()
         (folder / "llmbar.yaml").write_text(json.dumps(evalset))
         (folder / "pairs.jsonl").write_text("\n".join(json.dumps(pair | {"expected": pair["label"]}) for pair in pairs))
-        [(_, lines, orders)] = asyncio.run(judged(RunOptions(Path(root), model=model)))
+        [(_, lines, orders)] = asyncio.run(judged(Path(root), Selection(model=model)))
     extra = [(len(pair["output_b"]) - len(pair["output_a"])) * (1 if pair["label"] == "B" else -1) for pair in pairs]
     figures = {
         "Right in both orders, which is Mizan's verdict": sum(line.verdict == line.label for line in lines),

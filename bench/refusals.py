@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.fakes.openai import FakeOpenAI
 from tests.faults.refusals import REFUSALS, assert_refused, prepare
-from tests.support import Repo
+from tests.repos import Repo
 
 AIM_SECONDS = 2
 

@@ -16,7 +16,7 @@ from tests.fakes.openai import FakeOpenAI
 from tests.fakes.vertex import FakeVertex
 from tests.fakes.vertex_batch import FakeBatch
 from tests.fakes.vertex_storage import StorageEmulator
-from tests.support import MIZAN, Repo
+from tests.repos import MIZAN, Repo
 
 ANSWER = "Your order left our warehouse this morning and should reach you within three days. " * 6
 # A process starts with its parent's peak memory on record, so a small one stands between us and the run.

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mizan_action.errors import MizanError
-from mizan_action.findings import Finding
-from mizan_action.gate.record import RunRecord
+from mizan_action.calls.options import Caching, Limits
 from mizan_action.pipeline import run as pipeline
 from mizan_action.pipeline.checking import check
-from mizan_action.pipeline.options import RunOptions
+from mizan_action.pipeline.options import Revisions, RunOptions, Selection
+from mizan_action.records.run import RunRecord
 from mizan_action.sources import repository as sources
+from mizan_action.support.errors import MizanError
+from mizan_action.support.findings import Finding
 
 __all__ = ["Finding", "MizanError", "Repository", "RunRecord", "load_repository", "run", "validate"]
 
@@ -32,7 +33,7 @@ def load_repository(folder: Path | str = ".") -> Repository:
 
 def validate(repository: Repository, *, base: str = "") -> list[Finding]:
     """What `mizan validate` reports, for the files as they are now."""
-    return check(RunOptions(root=repository.root, base=base)).findings
+    return check(repository.root, base).findings
 
 
 def run(
@@ -54,14 +55,10 @@ def run(
     """
     options = RunOptions(
         root=repository.root,
-        sets=tuple(sets),
-        base=base,
-        model=model,
-        tags=tuple(tags),
-        concurrency=concurrency,
-        use_cache=cache,
-        max_calls=max_calls,
-        max_cost=max_cost,
+        revisions=Revisions(base),
+        selection=Selection(tuple(sets), tuple(tags), model),
+        limits=Limits(concurrency, max_calls, max_cost),
+        caching=Caching(cache),
         out=None if out is None else Path(out),
     )
     return pipeline.run(options)

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import settings
 
 from tests.fakes.openai import FakeOpenAI
-from tests.support import Repo
+from tests.repos import Repo
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.browser", "tests.fixtures.google", "tests.fixtures.library"]
 
 os.environ["NO_GCE_CHECK"] = "true"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from mizan_action.cli.reference import reference
-from tests.support import PROJECT_ROOT, Result, mizan
+from tests.repos import PROJECT_ROOT, Result, mizan
 
 BLOCK = re.compile(r"^```(\w+)(?: title=\"(.+)\")?\n((?:.*\n)*?)```$", re.MULTILINE)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)", re.MULTILINE)

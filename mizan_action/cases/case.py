@@ -10,8 +10,8 @@ from typing import Any
 from mizan_action.cases.columns import Columns as Columns
 from mizan_action.cases.columns import is_reserved
 from mizan_action.cases.values import as_json, as_typed, cell_value, with_type
-from mizan_action.findings import Finding, Place, Unreadable
-from mizan_action.terminal_text import one_line
+from mizan_action.support.findings import Finding, Place, Unreadable
+from mizan_action.support.text import one_line
 
 Report = Callable[[Finding], None]
 Row = tuple[int, Any]

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from mizan_action import limits
 from mizan_action.cases.case import Case
 from mizan_action.cases.tracked import tracked_files
 from mizan_action.cases.values import as_json, as_typed, cell_value
-from mizan_action.findings import Finding, Unreadable
 from mizan_action.manifests.text_files import open_text, resolve_inside
-from mizan_action.terminal_text import one_line
+from mizan_action.support import limits
+from mizan_action.support.findings import Finding, Unreadable
+from mizan_action.support.text import one_line
 
 
 class UnreadFile(dict[str, Any]):

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from itertools import chain, dropwhile
 from typing import NamedTuple, TextIO
 
-from mizan_action import limits
 from mizan_action.cases.case import Report, Row
 from mizan_action.cases.columns import Columns
 from mizan_action.cases.json_files import count_json_rows, count_jsonl_rows, json_rows, jsonl_rows
 from mizan_action.cases.lines import bounded_lines
 from mizan_action.cases.tables import count_table_rows, table_rows
 from mizan_action.manifests.yaml_reader import read_yaml_items
+from mizan_action.support import limits
 
 _PREAMBLE = re.compile(r"\s*(#|$)|---|%")
 

@@ -13,9 +13,9 @@ from mizan_action.cases.case import Report, Row
 from mizan_action.cases.columns import Columns
 from mizan_action.cases.lines import CASE_CHARACTERS, bounded_lines, too_long
 from mizan_action.cases.values import TypedNumber, sendable
-from mizan_action.findings import Finding, Place, Unreadable
 from mizan_action.manifests.yaml_faults import too_deep
-from mizan_action.terminal_text import one_line
+from mizan_action.support.findings import Finding, Place, Unreadable
+from mizan_action.support.text import one_line
 
 _CHUNK = 1 << 16
 _DEPTH_STEPS = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TextIO
 
-from mizan_action import limits
-from mizan_action.findings import Finding, Place, Unreadable
+from mizan_action.support import limits
+from mizan_action.support.findings import Finding, Place, Unreadable
 
 CASE_CHARACTERS = 16 * limits.FIELD_BYTES
 

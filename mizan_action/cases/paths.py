@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from mizan_action.terminal_text import one_line
+from mizan_action.support.text import one_line
 
 Steps = tuple[str | int, ...]
 

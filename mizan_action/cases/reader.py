@@ -7,17 +7,17 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from mizan_action import limits
 from mizan_action.cases.case import Case, Report, Row, build_case
 from mizan_action.cases.columns import Columns, UsedColumns
 from mizan_action.cases.file_values import FileValues, file_text, named_file
 from mizan_action.cases.formats import FORMATS
 from mizan_action.cases.values import as_typed, cell_value, sendable
-from mizan_action.findings import Place, Unreadable, refuse
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.placeholders import placeholders
 from mizan_action.manifests.text_files import glob_inside, open_text, resolve_inside
+from mizan_action.support import limits
+from mizan_action.support.findings import Place, Unreadable, refuse
 
 
 def read_cases(

@@ -7,12 +7,12 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
-from mizan_action import limits
 from mizan_action.cases.case import Report, Row
 from mizan_action.cases.columns import Columns
 from mizan_action.cases.lines import bounded_lines
 from mizan_action.cases.values import EMPTY_CELL
-from mizan_action.findings import Finding, Place, Unreadable
+from mizan_action.support import limits
+from mizan_action.support.findings import Finding, Place, Unreadable
 
 _HEAD_LINES = 30
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\s*', re.IGNORECASE)

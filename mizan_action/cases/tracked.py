@@ -5,7 +5,7 @@ import tempfile
 from functools import lru_cache
 from pathlib import Path
 
-from mizan_action.sources.git import GitError, git
+from mizan_action.support.git import GitError, git
 
 
 def tracked_files(root: Path) -> frozenset[Path]:

@@ -5,10 +5,10 @@ import math
 import re
 from typing import Any, Self
 
-from mizan_action import limits
-from mizan_action.findings import Place, Unreadable
 from mizan_action.manifests.yaml_faults import too_deep
 from mizan_action.manifests.yaml_values import NotANumber, YamlList, YamlMap
+from mizan_action.support import limits
+from mizan_action.support.findings import Place, Unreadable
 
 _JSON_FRACTION = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _UNSENDABLE = re.compile("[\0\ud800-\udfff]")

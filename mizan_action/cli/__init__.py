@@ -65,7 +65,7 @@ def _run() -> None:
         signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-    # Imports and tallies make many objects that live to the end, and looking for garbage among them is wasted time.
+    # Imports and by_set make many objects that live to the end, and looking for garbage among them is wasted time.
     gc.set_threshold(20_000, 20, 100)
     # Looking for pydantic's plug-ins reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")

@@ -34,25 +34,18 @@ def calibrate(
 
     Exits 1 if validation fails, 2 on wrong usage or with no labels, and 3 if a judge could not be used.
     """
+    from mizan_action.calibration.calibrate import calibrate, write_calibration
+    from mizan_action.calls.options import Caching, Limits
     from mizan_action.cli.progress import progress_bar
-    from mizan_action.pipeline.calibration.calibrate import calibrate, write_calibration
-    from mizan_action.pipeline.options import RunOptions
 
-    options = RunOptions(
-        tags=tuple(comma_split(tag)),
-        concurrency=concurrency,
-        use_cache=not no_cache,
-        max_calls=max_calls,
-        max_cost=max_cost,
-        out=out,
-    )
+    limits, caching = Limits(concurrency, max_calls, max_cost), Caching(not no_cache)
     with progress_bar() as progress:
-        calibration = calibrate(name, comma_split(model), repeats, options, progress)
+        calibration = calibrate(name, comma_split(model), comma_split(tag), repeats, limits, caching, out, progress)
     page = write_calibration(calibration, out)
     if output is Output.json:
         print_json(calibration.model_dump(mode="json"))
     else:
-        from mizan_action.reports.calibration.sections import terminal_blocks
+        from mizan_action.calibration.report.sections import terminal_blocks
         from mizan_action.reports.terminal import print_blocks
 
         print_blocks(terminal_blocks(calibration))

@@ -48,26 +48,23 @@ def ci(
     merge: Annotated[Path | None, typer.Option(metavar="DIR", help="Merge the shards in here, and publish.")] = None,
 ) -> None:
     """In GitHub Actions: read the event, validate, run, and publish the scorecard."""
+    from mizan_action.batch.options import Batching
+    from mizan_action.calls.options import Caching, Limits
+    from mizan_action.ci.events import CiRequest
+    from mizan_action.ci.run import run_ci
+    from mizan_action.ci.shards import Sharding
     from mizan_action.gate.run_verdict import Acceptance
-    from mizan_action.pipeline.ci import run_ci
-    from mizan_action.pipeline.ci_events import CiRequest
-    from mizan_action.pipeline.ci_shards import Sharding
-    from mizan_action.pipeline.options import RunOptions, parse_shard
+    from mizan_action.pipeline.options import Policy, RunOptions, Selection, parse_shard
     from mizan_action.reports.findings import as_annotations
     from mizan_action.reports.terminal import print_scorecard
 
     options = RunOptions(
         root=path.resolve(),
-        sets=tuple(sets or ()),
-        tags=tuple(comma_split(tag)),
-        model=model,
-        validate_only=validate_only,
-        use_cache=not no_cache,
-        refresh=refresh,
-        acceptance=Acceptance() if accept_regression else None,
-        max_calls=max_calls,
-        max_cost=max_cost,
-        batch=batch,
+        selection=Selection(tuple(sets or ()), tuple(comma_split(tag)), model, validate_only=validate_only),
+        policy=Policy(unattended=True, acceptance=Acceptance() if accept_regression else None),
+        limits=Limits(max_calls=max_calls, max_cost=max_cost),
+        caching=Caching(not no_cache, refresh),
+        batching=Batching(batch),
         out=out.resolve(),
     )
     sharding = Sharding(plan_shards, calls_per_shard, parse_shard(shard), merge)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mizan_action.errors import MizanError
+from mizan_action.support.errors import MizanError
 
 
 class Shell(StrEnum):
@@ -27,7 +27,7 @@ def template_ids(incomplete: str) -> list[str]:
     """The registry's ids, for the shell. Nothing may be printed in the middle of the user's line."""
     from mizan_action.library.registry import open_registry
     from mizan_action.manifests.lenient import is_portable_id
-    from mizan_action.settings import load_settings
+    from mizan_action.support.settings import load_settings
 
     logging.getLogger("mizan").handlers = [logging.NullHandler()]
     try:

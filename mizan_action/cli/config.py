@@ -24,8 +24,8 @@ _JSON_NAMES = {
 @config.command()
 def show(output: OutputOption = Output.table) -> None:
     """Show each setting, and where its value comes from."""
-    from mizan_action.settings import UNUSED_KEYS, load_settings
     from mizan_action.sources.git_urls import without_credentials
+    from mizan_action.support.settings import UNUSED_KEYS, load_settings
 
     settings = load_settings()
     values = {key: setting.value for key, setting in settings.values.items()}
@@ -40,7 +40,7 @@ def show(output: OutputOption = Output.table) -> None:
 
 
 def _keys(incomplete: str) -> list[str]:
-    from mizan_action.settings import VARIABLES
+    from mizan_action.support.settings import VARIABLES
 
     return [key for key in VARIABLES if key.startswith(incomplete)]
 
@@ -52,7 +52,7 @@ def set_key(
     output: OutputOption = Output.table,
 ) -> None:
     """Store a setting in your env file."""
-    from mizan_action.settings import VARIABLES, store_setting
+    from mizan_action.support.settings import VARIABLES, store_setting
 
     path = store_setting(key, value)
     if output is Output.json:

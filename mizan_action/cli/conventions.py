@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup, TyperOption
 
-from mizan_action.errors import MizanError, UsageError
-from mizan_action.terminal_text import inert
+from mizan_action.support.errors import MizanError, UsageError
+from mizan_action.support.text import inert
 
 # The original Mizan's commands exit 1 for every failure, wrong usage included.
 ORIGINAL_COMMANDS = ("completion", "config", "eval", "pack", "registry", "results", "rubric", "version")

@@ -11,8 +11,8 @@ def doctor(
     model: Model = "", project: Project = "", location: Location = "", output: OutputOption = Output.table
 ) -> None:
     """Check the project, credentials, bucket and judge with a call or two, and say what to fix."""
-    from mizan_action.pipeline.doctor import diagnose
-    from mizan_action.settings import load_settings
+    from mizan_action.evals.doctor import diagnose
+    from mizan_action.support.settings import load_settings
 
     checks = diagnose(load_settings({"project-id": project, "location": location}), model)
     if output is Output.json:

@@ -7,7 +7,7 @@ import typer
 from mizan_action.cli.completion import template_ids
 from mizan_action.cli.conventions import Output, OutputOption, command_group, notice
 from mizan_action.cli.eval_output import print_evaluation, print_scorecard
-from mizan_action.errors import MizanError, UsageError
+from mizan_action.support.errors import MizanError, UsageError
 
 evaluations = command_group("Judge one answer or pair from the command line, uncached, or a file of cases.")
 
@@ -50,12 +50,12 @@ def run(
     """Apply one template, or each member of an eval set, to the fields given."""
     if bool(metric) == bool(evalset):
         raise UsageError("exactly one of --metric or --set is required")
-    from mizan_action.pipeline.flag_fields import parse_fields
-    from mizan_action.pipeline.lookup import Templates
-    from mizan_action.pipeline.single import judge_once, rubric_options
-    from mizan_action.pipeline.single_outcome import store_evaluation
-    from mizan_action.pipeline.single_set import judge_set_once
-    from mizan_action.settings import load_settings
+    from mizan_action.evals.flag_fields import parse_fields
+    from mizan_action.evals.lookup import Templates
+    from mizan_action.evals.single import judge_once, rubric_options
+    from mizan_action.evals.single_outcome import store_evaluation
+    from mizan_action.evals.single_set import judge_set_once
+    from mizan_action.support.settings import load_settings
 
     settings = load_settings({"project-id": project, "location": location})
     fields = parse_fields({"--field": field, "--file": file, "--gcs": gcs})
@@ -92,11 +92,11 @@ def pairwise(
     output: OutputOption = Output.table,
 ) -> None:
     """Ask which of two answers is better. KEY is the template's field name; media goes in --file or --gcs."""
-    from mizan_action.pipeline.flag_fields import check_sides, parse_fields
-    from mizan_action.pipeline.lookup import Templates
-    from mizan_action.pipeline.single import judge_once
-    from mizan_action.pipeline.single_outcome import store_evaluation
-    from mizan_action.settings import load_settings
+    from mizan_action.evals.flag_fields import check_sides, parse_fields
+    from mizan_action.evals.lookup import Templates
+    from mizan_action.evals.single import judge_once
+    from mizan_action.evals.single_outcome import store_evaluation
+    from mizan_action.support.settings import load_settings
 
     settings = load_settings({"project-id": project, "location": location})
     flags = {"--baseline": baseline, "--candidate": candidate, "--field": field, "--file": file, "--gcs": gcs}

@@ -38,17 +38,17 @@ def batch(
 
     Exits 3 if the run is incomplete, as it is while a batch job runs.
     """
+    from mizan_action.batch.options import Batching
+    from mizan_action.calls.options import Caching, Limits
     from mizan_action.cli.progress import progress_bar
-    from mizan_action.pipeline.dataset import run_dataset
-    from mizan_action.pipeline.options import RunOptions
+    from mizan_action.evals.dataset import run_dataset
+    from mizan_action.pipeline.options import RunOptions, Selection
 
     options = RunOptions(
-        model=model,
-        batch=batch,
-        concurrency=concurrency,
-        use_cache=not no_cache,
-        max_calls=max_calls,
-        max_cost=max_cost,
+        selection=Selection(model=model),
+        limits=Limits(concurrency, max_calls, max_cost),
+        caching=Caching(not no_cache),
+        batching=Batching(batch),
         out=out,
         settings={"project-id": project, "location": location},
     )

@@ -8,9 +8,9 @@ from mizan_action.cli.conventions import Output, notice, print_json
 from mizan_action.cli.tables import print_line, print_pairs, print_table
 
 if TYPE_CHECKING:
-    from mizan_action.history.results_record import Outcome
-    from mizan_action.pipeline.single import Evaluated
-    from mizan_action.pipeline.single_scorecard import SetRun
+    from mizan_action.evals.single import Evaluated
+    from mizan_action.evals.single_scorecard import SetRun
+    from mizan_action.results.record import Outcome
 
 # The other kinds' replies hold only what the rows above them already say.
 _KINDS_WITH_OWN_OUTPUT = ("custom_schema", "computation", "prebuilt")
@@ -18,7 +18,7 @@ _STATUSES = {"OK": "ok", "Errored": "error", "Missing": "missing", "Skipped": "s
 
 
 def print_evaluation(evaluated: "Evaluated", output: Output, *, stats: bool = False) -> None:
-    from mizan_action.pipeline.single_outcome import evaluation_json, outcome_of
+    from mizan_action.evals.single_outcome import evaluation_json, outcome_of
 
     _warn([evaluated])
     if output is Output.json:

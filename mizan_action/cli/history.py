@@ -19,7 +19,7 @@ def history(
     output: OutputOption = Output.table,
 ) -> None:
     """Show the runs that the Action has recorded on the branch mizan-results."""
-    from mizan_action.pipeline.history import History
+    from mizan_action.history.commands import History
 
     found = History(Path(), set_name, (1000 if html else 20) if limit is None else limit, fetch=not no_fetch)
     if not found.timelines:
@@ -30,7 +30,7 @@ def history(
     elif index:
         print_line(str(index))
     else:
-        from mizan_action.reports.dashboard.tables import history_blocks
+        from mizan_action.history.dashboard.tables import history_blocks
         from mizan_action.reports.terminal import print_blocks
 
         print_blocks(history_blocks(found.timelines))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mizan_action.cli.conventions import notice
-from mizan_action.terminal_text import inert
+from mizan_action.support.text import inert
 
 
 def init(
@@ -14,7 +14,7 @@ def init(
     action: Annotated[str, typer.Option(metavar="OWNER/REPO@REF", help="Where the workflows find the Action.")] = "",
 ) -> None:
     """Start a repository: settings, a pack, an eval set, workflows and editor schemas. Overwrites nothing."""
-    from mizan_action.pipeline.init import start_repository
+    from mizan_action.scaffold.init import start_repository
 
     start = start_repository(folder, action)
     for name, outcome in start.files.items():

@@ -11,12 +11,12 @@ from mizan_action.cli.completion import template_ids
 from mizan_action.cli.conventions import Output, OutputOption, command_group
 from mizan_action.cli.registry import print_export
 from mizan_action.cli.tables import print_line
-from mizan_action.errors import MizanError
-from mizan_action.terminal_text import counted, one_line
+from mizan_action.support.errors import MizanError
+from mizan_action.support.text import counted, one_line
 
 if TYPE_CHECKING:
-    from mizan_action.findings import Finding
     from mizan_action.sources.repository import Repository
+    from mizan_action.support.findings import Finding
 
 pack = command_group("Make, fill and check a pack of templates.")
 
@@ -45,7 +45,7 @@ def add(
 ) -> None:
     """Write one template of the registry into a pack."""
     from mizan_action.library.packs import export_templates
-    from mizan_action.settings import load_settings
+    from mizan_action.support.settings import load_settings
 
     if not template_id:
         raise MizanError("--from is required.")
@@ -87,8 +87,8 @@ def _print_findings(findings: Sequence["Finding"]) -> None:
 
 
 def _dry_run(repository: "Repository") -> None:
-    from mizan_action.pipeline.trial import try_templates
-    from mizan_action.settings import load_settings
+    from mizan_action.evals.dry_run import try_templates
+    from mizan_action.support.settings import load_settings
 
     failures = 0
     print_line()

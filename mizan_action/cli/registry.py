@@ -9,7 +9,7 @@ from mizan_action.cli.completion import template_ids
 from mizan_action.cli.conventions import Output, OutputOption, comma_split, command_group, print_json
 from mizan_action.cli.tables import print_line, print_pairs, print_table
 from mizan_action.cli.template_flags import given, with_template_flags
-from mizan_action.errors import UsageError
+from mizan_action.support.errors import UsageError
 
 if TYPE_CHECKING:
     from mizan_action.library.packs import ExportReport
@@ -40,7 +40,7 @@ def create(
     """Add a template."""
     from mizan_action.library.authoring import new_template
     from mizan_action.library.registry import open_registry
-    from mizan_action.settings import load_settings
+    from mizan_action.support.settings import load_settings
 
     settings = load_settings()
     with open_registry(settings) as templates:
@@ -59,7 +59,7 @@ def update(
     """Change what the flags name. An import then leaves the template alone, unless told otherwise."""
     from mizan_action.library.authoring import edited_template
     from mizan_action.library.registry import open_registry
-    from mizan_action.settings import load_settings
+    from mizan_action.support.settings import load_settings
 
     if same_id not in ("", template_id):
         raise UsageError("A template's id cannot change. Create another template instead.")
@@ -72,7 +72,7 @@ def update(
 def get(template_id: TemplateId, output: OutputOption = Output.table) -> None:
     """Show a template."""
     from mizan_action.library.registry import open_registry
-    from mizan_action.settings import load_settings
+    from mizan_action.support.settings import load_settings
 
     with open_registry(load_settings()) as templates:
         _print_entry(templates.get(template_id), output)
@@ -89,7 +89,7 @@ def list_templates(
     """List templates, in order of id."""
     from mizan_action.library.entry_views import entry_json
     from mizan_action.library.registry import open_registry
-    from mizan_action.settings import load_settings
+    from mizan_action.support.settings import load_settings
 
     with open_registry(load_settings()) as templates:
         entries = templates.list(namespace, kind, comma_split(tag))[: limit or None]
@@ -105,7 +105,7 @@ def list_templates(
 def delete(template_id: TemplateId, dry_run: DryRun = False, output: OutputOption = Output.table) -> None:
     """Remove a template."""
     from mizan_action.library.registry import open_registry
-    from mizan_action.settings import load_settings
+    from mizan_action.support.settings import load_settings
 
     with open_registry(load_settings()) as templates:
         (templates.get if dry_run else templates.delete)(template_id)
@@ -127,7 +127,7 @@ def import_source(
 ) -> None:
     """Bring in the templates of a pack, or of a repository of packs."""
     from mizan_action.library.importing import import_templates
-    from mizan_action.settings import load_settings
+    from mizan_action.support.settings import load_settings
 
     settings = load_settings()
     report = import_templates(settings, source or settings["templates-repo"], strategy.value, namespace, dry_run)
@@ -150,7 +150,7 @@ def export(
 ) -> None:
     """Write templates into a pack, one file each."""
     from mizan_action.library.packs import export_templates
-    from mizan_action.settings import load_settings
+    from mizan_action.support.settings import load_settings
 
     if sum(map(bool, (template_id, namespace, everything))) != 1:
         raise UsageError("exactly one of --id, --namespace or --all is required")

@@ -11,11 +11,11 @@ from mizan_action.cli.completion import template_ids
 from mizan_action.cli.conventions import Output, OutputOption, comma_split, command_group, notice
 from mizan_action.cli.eval_output import number, print_numbers_json, print_outcome, two_decimals
 from mizan_action.cli.tables import print_line, print_pairs, print_table
-from mizan_action.errors import UsageError
-from mizan_action.terminal_text import one_line, shortened
+from mizan_action.support.errors import UsageError
+from mizan_action.support.text import one_line, shortened
 
 if TYPE_CHECKING:
-    from mizan_action.history.results_record import Outcome, Result, RubricRef, StoredInput
+    from mizan_action.results.record import Outcome, Result, RubricRef, StoredInput
 
 results = command_group("Look up the results that 'mizan eval' and 'mizan run' have stored.")
 
@@ -44,8 +44,8 @@ def list_results(
     output: OutputOption = Output.table,
 ) -> None:
     """List results, newest first."""
-    from mizan_action.history.results_record import SINGLE
-    from mizan_action.pipeline.stored_results import select_results
+    from mizan_action.evals.stored_results import select_results
+    from mizan_action.results.record import SINGLE
 
     found = select_results(metric, comma_split(tag), namespace, since, until, limit)
     if output is Output.json:
@@ -69,8 +69,8 @@ def show(
     run_id: Annotated[str, typer.Argument(help="From 'results list'.")], output: OutputOption = Output.table
 ) -> None:
     """Show one result, with all that is known of how it came about."""
-    from mizan_action.history.results import ResultsStore
-    from mizan_action.settings import load_settings
+    from mizan_action.results.store import ResultsStore
+    from mizan_action.support.settings import load_settings
 
     result = ResultsStore(load_settings()).get(run_id)
     if output is Output.json:
@@ -97,8 +97,8 @@ def summary(
     output: OutputOption = Output.table,
 ) -> None:
     """Show how the scores of each version of each template are spread."""
-    from mizan_action.history.results_figures import summaries
-    from mizan_action.pipeline.stored_results import select_results
+    from mizan_action.evals.stored_results import select_results
+    from mizan_action.results.figures import summaries
 
     if threshold is not None and not math.isfinite(threshold):
         raise UsageError("--threshold must be a finite number.")
@@ -110,8 +110,8 @@ def summary(
     for group in groups:
         row = [_versioned(group["template_id"], group.get("template_version", "")), group["n"], group["n_unscored"]]
         row += [two_decimals(group.get(name)) for name in figures]
-        if tally := group.get("threshold"):
-            row += [tally["pass"], tally["fail"], f"{tally['pass_rate']:.0%}"]
+        if set_scores := group.get("threshold"):
+            row += [set_scores["pass"], set_scores["fail"], f"{set_scores['pass_rate']:.0%}"]
         rows.append(row)
     headings = ["METRIC", "N", "UNSCORED", *map(str.upper, figures)]
     headings += [] if threshold is None else ["PASS", "FAIL", "PASS RATE"]
@@ -129,8 +129,8 @@ def trend(
     output: OutputOption = Output.table,
 ) -> None:
     """Show a template's mean score over time."""
-    from mizan_action.history import results_figures
-    from mizan_action.pipeline.stored_results import select_results
+    from mizan_action.evals.stored_results import select_results
+    from mizan_action.results import figures as results_figures
 
     if not metric:
         raise UsageError("--metric is required.")

@@ -36,9 +36,9 @@ def generate(
     output: OutputOption = Output.table,
 ) -> None:
     """Generate criteria, and write them as a template to review. The registry is not touched."""
+    from mizan_action.evals.adaptive import Wanted, write_draft
     from mizan_action.manifests.writer import template_document
-    from mizan_action.pipeline.adaptive import Wanted, write_draft
-    from mizan_action.settings import load_settings
+    from mizan_action.support.settings import load_settings
 
     settings = load_settings({"project-id": project, "location": location})
     draft = write_draft(
@@ -70,9 +70,9 @@ def adaptive(
     output: OutputOption = Output.table,
 ) -> None:
     """Generate criteria from a prompt, and score a response against them. The result is not stored."""
-    from mizan_action.pipeline.adaptive import Wanted, freeze, generate_rubric, judged_texts, require_unused
-    from mizan_action.pipeline.single import judge_once, rubric_options
-    from mizan_action.settings import load_settings
+    from mizan_action.evals.adaptive import Wanted, freeze, generate_rubric, judged_texts, require_unused
+    from mizan_action.evals.single import judge_once, rubric_options
+    from mizan_action.support.settings import load_settings
 
     settings = load_settings({"project-id": project, "location": location})
     fields, options = judged_texts(prompt, response), rubric_options(rubric_detail, rubric_scale)

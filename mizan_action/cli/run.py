@@ -9,7 +9,7 @@ from mizan_action.cli.conventions import Output, OutputOption, comma_split, noti
 from mizan_action.cli.tables import print_line, print_table
 
 if TYPE_CHECKING:
-    from mizan_action.gate.record import RunRecord
+    from mizan_action.records.run import RunRecord
 
 Sets = Annotated[list[str] | None, typer.Argument(metavar="SET", help="Ids or paths. Without any, every set.")]
 BaseOption = Annotated[str, typer.Option(metavar="REF", help="Compare against the merge base of this git ref.")]
@@ -53,24 +53,20 @@ def run(
 
     Exits 1 if validation or a gated set fails, 2 on wrong usage, and 3 if the run is incomplete.
     """
+    from mizan_action.batch.options import Batching
+    from mizan_action.calls.options import Caching, Limits
     from mizan_action.cli.progress import progress_bar
     from mizan_action.gate.run_verdict import Acceptance
-    from mizan_action.pipeline.options import RunOptions, parse_shard
+    from mizan_action.pipeline.options import Policy, Revisions, RunOptions, Selection, parse_shard
     from mizan_action.pipeline.run import run
 
     options = RunOptions(
-        sets=tuple(sets or ()),
-        base=base,
-        model=model,
-        tags=tuple(comma_split(tag)),
-        concurrency=concurrency,
-        use_cache=not no_cache,
-        refresh=refresh,
-        acceptance=Acceptance() if accept_regression else None,
-        max_calls=max_calls,
-        max_cost=max_cost,
-        shard=parse_shard(shard),
-        batch=batch,
+        revisions=Revisions(base),
+        selection=Selection(tuple(sets or ()), tuple(comma_split(tag)), model, parse_shard(shard)),
+        policy=Policy(acceptance=Acceptance() if accept_regression else None),
+        limits=Limits(concurrency, max_calls, max_cost),
+        caching=Caching(not no_cache, refresh),
+        batching=Batching(batch),
         out=out,
     )
     with progress_bar() as progress:
@@ -91,23 +87,22 @@ def merge(
     output: OutputOption = Output.table,
 ) -> None:
     """Join the shards of a run, and give the verdict of the whole. Exits as `run` does."""
+    from mizan_action.calls.options import Caching, Limits
     from mizan_action.gate.run_verdict import Acceptance
     from mizan_action.pipeline.merge import merge
-    from mizan_action.pipeline.options import RunOptions
+    from mizan_action.pipeline.options import Policy, RunOptions
 
     options = RunOptions(
-        concurrency=concurrency,
-        refresh=refresh,
-        acceptance=Acceptance() if accept_regression else None,
-        max_calls=max_calls,
-        max_cost=max_cost,
+        policy=Policy(acceptance=Acceptance() if accept_regression else None),
+        limits=Limits(concurrency, max_calls, max_cost),
+        caching=Caching(refresh=refresh),
         out=out,
     )
     keep_and_show(merge(folders, options), out, output)
 
 
 def keep_and_show(record: "RunRecord", out: Path, output: Output) -> None:
-    from mizan_action.pipeline.local_results import store_members
+    from mizan_action.results.from_run import store_members
 
     store_members(record)
     if output is Output.json:
@@ -129,14 +124,14 @@ def plan(
     output: OutputOption = Output.table,
 ) -> None:
     """Show what a run would judge, how much is cached, and the estimated cost. Calls no judge."""
-    from mizan_action.findings import has_errors
+    from mizan_action.calls.options import Caching
     from mizan_action.pipeline.forecast import forecast
-    from mizan_action.pipeline.options import RunOptions
+    from mizan_action.pipeline.options import Revisions, RunOptions, Selection
     from mizan_action.reports.forecast import HEADINGS, forecast_rows, forecast_summary
+    from mizan_action.support.findings import has_errors
 
-    result = forecast(
-        RunOptions(sets=tuple(sets or ()), base=base, model=model, tags=tuple(comma_split(tag)), use_cache=not no_cache)
-    )
+    selection = Selection(tuple(sets or ()), tuple(comma_split(tag)), model)
+    result = forecast(RunOptions(revisions=Revisions(base), selection=selection, caching=Caching(not no_cache)))
     if output is Output.json:
         print_json(result.model_dump(mode="json"))
     else:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import typer
 
-from mizan_action.terminal_text import inert
+from mizan_action.support.text import inert
 
 _GAP = 2
 

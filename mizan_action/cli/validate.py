@@ -24,12 +24,11 @@ def validate(
     ] = FindingsFormat.table,
 ) -> None:
     """Check every manifest and case file. Calls no judge and needs no credentials."""
-    from mizan_action.findings import has_errors
     from mizan_action.pipeline.checking import check
-    from mizan_action.pipeline.options import RunOptions
     from mizan_action.reports.findings import render_findings
+    from mizan_action.support.findings import has_errors
 
-    checked = check(RunOptions(root=path, base=base))
+    checked = check(path, base)
     typer.echo(render_findings(checked.findings, output, checked.repository.root))
     if has_errors(checked.findings):
         raise typer.Exit(1 if checked.repository.manifest_count else 2)

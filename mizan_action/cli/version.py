@@ -10,7 +10,7 @@ from mizan_action.cli.tables import print_line
 
 def version(output: OutputOption = Output.table) -> None:
     """Show the release."""
-    from mizan_action.build import current_build
+    from mizan_action.support.build import current_build
 
     build = current_build()
     if output is Output.json:

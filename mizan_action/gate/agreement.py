@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from mizan_action.gate import statistics
-from mizan_action.gate.cases import Outcome, agrees
-from mizan_action.gate.judgement import Value
-from mizan_action.gate.record import Agreement, Confusion
+from mizan_action.gate.cases import Judged, agrees
+from mizan_action.records.judgement import Value
+from mizan_action.records.run import Agreement, Confusion
 
 CHANCE_LEVEL = 0.05
 
 
-def measure_agreement(outcomes: Sequence[Outcome], within: float) -> Agreement | None:
+def measure_agreement(outcomes: Sequence[Judged], within: float) -> Agreement | None:
     """None if no scored case has a label."""
     labels, verdicts = _compared(outcomes, within)
     if not labels:
@@ -30,7 +30,7 @@ def measure_agreement(outcomes: Sequence[Outcome], within: float) -> Agreement |
     return agreement
 
 
-def shuffled_agreement(outcomes: Sequence[Outcome], within: float) -> float:
+def shuffled_agreement(outcomes: Sequence[Judged], within: float) -> float:
     """The agreement that the same verdicts would reach if dealt out at random. Some scored case must have a label."""
     labels, verdicts = _compared(outcomes, within)
     if not _are_numbers(labels):
@@ -40,7 +40,7 @@ def shuffled_agreement(outcomes: Sequence[Outcome], within: float) -> float:
     return sum(near) / len(labels) ** 2
 
 
-def _compared(outcomes: Sequence[Outcome], within: float) -> tuple[list[Value], list[Value]]:
+def _compared(outcomes: Sequence[Judged], within: float) -> tuple[list[Value], list[Value]]:
     compared = [outcome for outcome in outcomes if agrees(outcome, within) is not None]
     labels = [outcome.label for outcome in compared if outcome.label is not None]
     return labels, [outcome.verdict for outcome in compared if outcome.verdict is not None]

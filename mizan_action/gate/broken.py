@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-from mizan_action.gate.judgement import Again
 from mizan_action.gate.pairs import Pair, groups_among
-from mizan_action.gate.record import MemberRules
-from mizan_action.gate.tally import CaseMarks
+from mizan_action.gate.set_scores import CaseMarks
+from mizan_action.records.judgement import Again
+from mizan_action.records.run import MemberRules
 
 MOST_TRIED = 20
 """For each member, each way."""

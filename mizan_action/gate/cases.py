@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from mizan_action.gate.judgement import Value
-from mizan_action.gate.record import MemberRules, SetRules
 from mizan_action.metrics.aggregation import aggregate
+from mizan_action.records.judgement import Value
+from mizan_action.records.run import MemberRules, SetRules
 
 _ROUNDING = 1e-9
 
 
-class Outcome(Protocol):
+class Judged(Protocol):
     """The part of a judgement that decides a case."""
 
     @property
@@ -45,7 +45,7 @@ def falls_short(score: float | None, threshold: float | None) -> bool:
     return score is not None and threshold is not None and not reaches(score, threshold)
 
 
-def agrees(outcome: Outcome, within: float) -> bool | None:
+def agrees(outcome: Judged, within: float) -> bool | None:
     """None where there is no label or no verdict to compare."""
     verdict, label = outcome.verdict, outcome.label
     if verdict is None or label is None or outcome.stale_label:
@@ -71,7 +71,7 @@ def on_unit_scale(member: MemberRules, score: float) -> float:
     return (score - scale.min) / (scale.max - scale.min) if scale else score
 
 
-def assess_case(rules: SetRules, members: Sequence[MemberRules], outcomes: Sequence[Outcome]) -> Assessment:
+def assess_case(rules: SetRules, members: Sequence[MemberRules], outcomes: Sequence[Judged]) -> Assessment:
     """`outcomes` are one side's judgements of one case."""
     scores, weights = [], []
     erred = counted_erred = misses = fails = False

@@ -8,8 +8,8 @@ from mizan_action.gate.broken import Moves, Recheck, large_moves, rounds_for
 from mizan_action.gate.cases import within_of
 from mizan_action.gate.drops import Drop
 from mizan_action.gate.pairs import Pair, answer_pairs, judge_pairs
-from mizan_action.gate.record import MemberRules, SetRules
-from mizan_action.gate.tally import Tally
+from mizan_action.gate.set_scores import SetScores
+from mizan_action.records.run import MemberRules, SetRules
 
 # How a set divides its share of alpha, among the kinds of test that could raise an alarm in this run.
 _WEIGHTS = {"members": 7, "judges": 7, "tags": 2, "cases": 1}
@@ -22,9 +22,9 @@ Rechecks = dict[int, dict[int, Recheck]]
 class Comparison:
     """One set's tests. They are laid out from the first scores, and concluded once `rechecks` have been made."""
 
-    def __init__(self, rules: SetRules, members: Sequence[MemberRules], tally: Tally) -> None:
+    def __init__(self, rules: SetRules, members: Sequence[MemberRules], set_scores: SetScores) -> None:
         self.rules, self.members = rules, members
-        self.cases = tally.cases if rules.pairing else []
+        self.cases = set_scores.cases if rules.pairing else []
         self.repeatable = {index for index, member in enumerate(members) if member.model or rules.has_target}
         self.answers: dict[int, Drop] = {}
         self.judges: dict[int, Drop] = {}
@@ -91,7 +91,7 @@ class Comparison:
             moves.conclude(self.rounds, dependencies_changed=changed)
 
 
-def compare_sets(sets: Iterable[tuple[SetRules, Sequence[MemberRules], Tally]]) -> list[Comparison]:
+def compare_sets(sets: Iterable[tuple[SetRules, Sequence[MemberRules], SetScores]]) -> list[Comparison]:
     """Alpha is divided among the sets in which enough has moved for luck to raise an alarm."""
     comparisons = [Comparison(*each) for each in sets]
     at_risk = sum(bool(comparison.alarms) for comparison in comparisons)

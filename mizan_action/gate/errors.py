@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from mizan_action.gate.broken import MOST_TRIED
 from mizan_action.gate.highlights import Reader
-from mizan_action.gate.judgement import Side
 from mizan_action.gate.reasons import WAY_OUT, Reason, commonest_error, reason_key
-from mizan_action.gate.record import MemberRules, SetRules
-from mizan_action.gate.tally import CaseMarks, Mark, Tally
-from mizan_action.terminal_text import counted
+from mizan_action.gate.set_scores import CaseMarks, Mark, SetScores
+from mizan_action.records.judgement import Side
+from mizan_action.records.run import MemberRules, SetRules
+from mizan_action.support.text import counted
 
 _LUCK_SHARE = 0.01
 """Of alpha, what goes to taking a target that only fails now and then for one that keeps failing."""
@@ -24,9 +24,9 @@ class Retries(NamedTuple):
     tries: int
 
 
-def retries(rules: SetRules, tally: Tally) -> list[Retries]:
-    cases, found = [case for case in tally.cases if case.of("base")], []
-    if not cases or _exceeds(rules, _errors(tally.marks("head")), len(tally.marks("head"))):
+def retries(rules: SetRules, set_scores: SetScores) -> list[Retries]:
+    cases, found = [case for case in set_scores.cases if case.of("base")], []
+    if not cases or _exceeds(rules, _errors(set_scores.marks("head")), len(set_scores.marks("head"))):
         return []
     failed = {side: [case for case in cases if _target_failed(case, side)] for side in ("base", "head")}
     rate = min((len(failed["base"]) + len(failed["head"]) + 1) / len(cases), 0.5)
@@ -64,8 +64,10 @@ def uncompared_marks(cases: Sequence[CaseMarks], member: int) -> list[Mark]:
     return found
 
 
-def too_many_errors(rules: SetRules, members: Sequence[MemberRules], tally: Tally, read: Reader) -> Iterator[Reason]:
-    heads, cases = tally.marks("head"), tally.cases
+def too_many_errors(
+    rules: SetRules, members: Sequence[MemberRules], set_scores: SetScores, read: Reader
+) -> Iterator[Reason]:
+    heads, cases = set_scores.marks("head"), set_scores.cases
     erred = _errors(heads)
     if _exceeds(rules, erred, len(heads)):
         halted = [mark for mark in erred if mark.cause in ("budget", "stopped")]
@@ -74,7 +76,7 @@ def too_many_errors(rules: SetRules, members: Sequence[MemberRules], tally: Tall
         return
     by_member = [_only_head_scored(rules, cases, index) for index in range(len(members))]
     lost = [mark for marks in by_member for mark in marks]
-    whole = any(marks and len(marks) == len(tally.marks("base", marks[0].member)) for marks in by_member)
+    whole = any(marks and len(marks) == len(set_scores.marks("base", marks[0].member)) for marks in by_member)
     # A member that compares the two answers has no judgement of the head where the base has no answer.
     total = len(heads) + sum(members[mark.member].relative for mark in lost)
     if lost and (whole or _exceeds(rules, [*erred, *lost], total)):
@@ -83,9 +85,11 @@ def too_many_errors(rules: SetRules, members: Sequence[MemberRules], tally: Tall
         yield Reason(f"{text} {WAY_OUT} The base's error: {why}", (reason_key(rules.id, "uncompared"),))
 
 
-def budget_spent_later(tally: Tally, read: Reader) -> Iterator[Reason]:
+def budget_spent_later(set_scores: SetScores, read: Reader) -> Iterator[Reason]:
     """On judging cases again, or on the base's judge."""
-    if spent := [mark for mark in (*tally.marks("confirmation"), *tally.marks("judge")) if mark.cause == "budget"]:
+    if spent := [
+        mark for mark in (*set_scores.marks("confirmation"), *set_scores.marks("judge")) if mark.cause == "budget"
+    ]:
         yield Reason(commonest_error(spent, read))
 
 

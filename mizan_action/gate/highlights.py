@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from mizan_action.gate.cases import Assessment, agrees, falls_short, member_fails, on_unit_scale, within_of
-from mizan_action.gate.judgement import Judgement
-from mizan_action.gate.record import Highlight, HighlightKind, MemberRules, SetRules
-from mizan_action.gate.tally import CaseMarks, Mark
+from mizan_action.gate.set_scores import CaseMarks, Mark
 from mizan_action.metrics.verdict_types import distance
-from mizan_action.terminal_text import shortened
+from mizan_action.records.judgement import Judgement
+from mizan_action.records.run import Highlight, HighlightKind, MemberRules, SetRules
+from mizan_action.support.text import shortened
 
 Reader = Callable[[int], Judgement]
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mizan_action.gate.cases import agrees
-from mizan_action.gate.judgement import Again
-from mizan_action.gate.record import MemberRules
-from mizan_action.gate.tally import CaseMarks
+from mizan_action.gate.set_scores import CaseMarks
+from mizan_action.records.judgement import Again
+from mizan_action.records.run import MemberRules
 
 TIE = 0.5
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mizan_action.gate.highlights import Reader
-from mizan_action.gate.tally import CaseMarks, Mark
-from mizan_action.terminal_text import one_line
+from mizan_action.gate.set_scores import CaseMarks, Mark
+from mizan_action.support.text import one_line
 
 WAY_OUT = "To go on without the comparison, use --accept-regression, or the label mizan:accept-regression."
 

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from mizan_action.gate.reasons import reason_key
-from mizan_action.gate.record import RunRecord, RunVerdict, SetResult
-from mizan_action.terminal_text import counted
+from mizan_action.records.run import RunRecord, RunVerdict, SetResult
+from mizan_action.support.text import counted
 
 _ORDER: tuple[RunVerdict, ...] = ("INCOMPLETE", "FAILED", "PASSED", "SKIPPED")
 

@@ -6,21 +6,21 @@ from mizan_action.gate.cases import Assessment, assess_case, falls_short
 from mizan_action.gate.changes import Changes
 from mizan_action.gate.comparison import Comparison
 from mizan_action.gate.errors import budget_spent_later, too_many_errors
+from mizan_action.gate.figures import mean_score, member_results, tag_results
 from mizan_action.gate.highlights import Pick, Reader, pick_highlights
 from mizan_action.gate.reasons import Reason, case_ids, commonest_error, named, reason_key
-from mizan_action.gate.record import MemberResult, MemberRules, QuarantinedCase, SetResult, SetRules
-from mizan_action.gate.scores import mean_score, member_results, tag_results
-from mizan_action.gate.tally import CaseMarks, Tally
-from mizan_action.terminal_text import counted
+from mizan_action.gate.set_scores import CaseMarks, SetScores
+from mizan_action.records.run import MemberResult, MemberRules, QuarantinedCase, SetResult, SetRules
+from mizan_action.support.text import counted
 
 Cases = Sequence[tuple[CaseMarks, Assessment]]
 
 
 def decide_set(
-    rules: SetRules, members: Sequence[MemberRules], tally: Tally, changes: Changes, read: Reader
+    rules: SetRules, members: Sequence[MemberRules], set_scores: SetScores, changes: Changes, read: Reader
 ) -> tuple[SetResult, list[Pick]]:
     """The set's result, and the judgements that its highlights are to describe."""
-    cases = [(case, assess_case(rules, members, case.of("head"))) for case in tally.cases]
+    cases = [(case, assess_case(rules, members, case.of("head"))) for case in set_scores.cases]
     picks, counts = pick_highlights(rules, members, cases)
     result = SetResult(
         **{name: getattr(rules, name) for name in SetRules.model_fields},
@@ -28,18 +28,18 @@ def decide_set(
         score=mean_score([assessment for _, assessment in cases]),
         scored=sum(assessment.score is not None for _, assessment in cases),
         failing=sum(assessment.failing for _, assessment in cases),
-        members=member_results(rules, members, tally, changes),
+        members=member_results(rules, members, set_scores, changes),
         tags=tag_results(cases),
         highlight_counts=counts,
-        quarantined=list(_quarantined(rules, members, tally, read)),
+        quarantined=list(_quarantined(rules, members, set_scores, read)),
     )
     if rules.skipped:
         result.reasons = [rules.skipped]
         return result, picks
     uncompared = (Reason(text, (reason_key(rules.id, "uncompared"),)) for text in rules.uncompared)
-    gaps = [*map(Reason, rules.blocked), *uncompared, *_unjudged(result, tally, cases, read), *changes.gaps]
+    gaps = [*map(Reason, rules.blocked), *uncompared, *_unjudged(result, set_scores, cases, read), *changes.gaps]
     # A regression that is already confirmed needs no more calls.
-    gaps[:0] = () if changes.failures else budget_spent_later(tally, read)
+    gaps[:0] = () if changes.failures else budget_spent_later(set_scores, read)
     failures = [*changes.failures, *map(Reason, _failures(result, cases, read))]
     skips = list(_skips(result))
     result.verdict = "INCOMPLETE" if gaps else "FAILED" if failures else "SKIPPED" if skips else "PASSED"
@@ -49,11 +49,11 @@ def decide_set(
     return result, picks
 
 
-def decide_shard(rules: SetRules, members: Sequence[MemberRules], tally: Tally, read: Reader) -> SetResult:
+def decide_shard(rules: SetRules, members: Sequence[MemberRules], set_scores: SetScores, read: Reader) -> SetResult:
     """A part of the cases decides nothing, so a shard is SKIPPED unless its judging was cut short."""
-    alone = Changes(Comparison(rules.model_copy(update={"pairing": None}), members, tally), read)
-    result, _ = decide_set(rules, members, tally, alone, read)
-    halted = [mark for mark in tally.marks("head") if mark.cause in ("budget", "stopped")]
+    alone = Changes(Comparison(rules.model_copy(update={"pairing": None}), members, set_scores), read)
+    result, _ = decide_set(rules, members, set_scores, alone, read)
+    halted = [mark for mark in set_scores.marks("head") if mark.cause in ("budget", "stopped")]
     gaps = [*rules.blocked, *([commonest_error(halted, read)] if halted else [])]
     if not rules.skipped:
         result.verdict = "INCOMPLETE" if gaps else "SKIPPED"
@@ -63,19 +63,19 @@ def decide_shard(rules: SetRules, members: Sequence[MemberRules], tally: Tally, 
 
 
 def _quarantined(
-    rules: SetRules, members: Sequence[MemberRules], tally: Tally, read: Reader
+    rules: SetRules, members: Sequence[MemberRules], set_scores: SetScores, read: Reader
 ) -> Iterator[QuarantinedCase]:
-    cases = [case for case in tally.all_cases if case.quarantined] if rules.quarantine else []
+    cases = [case for case in set_scores.all_cases if case.quarantined] if rules.quarantine else []
     for case, name in zip(cases, case_ids(cases, read), strict=True):
         seen = assess_case(rules, members, case.of("head"))
         reason = rules.quarantine.get(name, "")
         yield QuarantinedCase(case=name, reason=reason, score=seen.score, failing=seen.failing or seen.erred)
 
 
-def _unjudged(result: SetResult, tally: Tally, cases: Cases, read: Reader) -> Iterator[Reason]:
+def _unjudged(result: SetResult, set_scores: SetScores, cases: Cases, read: Reader) -> Iterator[Reason]:
     """Why the set is INCOMPLETE."""
     yield from (Reason(f"No template has the id {member.metric}.") for member in result.members if member.missing)
-    errors = list(too_many_errors(result, result.members, tally, read))
+    errors = list(too_many_errors(result, result.members, set_scores, read))
     yield from errors
     for member in result.members:
         if member.required and member.errors:

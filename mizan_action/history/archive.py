@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
-from mizan_action import limits
-from mizan_action.gate.judgement import Record
-from mizan_action.gate.past_runs import RUN_ID, PastCases, PastRun, PastTexts, RunKind, Series
 from mizan_action.history.branch import BRANCH, Branch
+from mizan_action.history.past_runs import RUN_ID, PastCases, PastRun, PastTexts, RunKind, Series
+from mizan_action.records.judgement import Record
+from mizan_action.support import limits
 
 _PATH = re.compile(rf"(?P<series>[a-z0-9-]+)/\d{{4}}-\d\d/(?P<id>{RUN_ID})\.(?P<part>[a-z]+)\.json(\.gz)?")
 _LARGEST_PART = 512 * limits.MIB

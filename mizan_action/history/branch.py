@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mizan_action.errors import UsageError
-from mizan_action.sources.git import GitError, git, git_bytes
 from mizan_action.sources.revisions import checkout_top
+from mizan_action.support.errors import UsageError
+from mizan_action.support.git import GitError, git, git_bytes
 
 BRANCH = "mizan-results"
 _REF, _TRACKING = f"refs/heads/{BRANCH}", f"refs/remotes/origin/{BRANCH}"

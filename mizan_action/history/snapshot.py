@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mizan_action.gate import statistics
-from mizan_action.gate.judgement import Value
-from mizan_action.gate.past_runs import (
+from mizan_action.history.archive import Snapshot
+from mizan_action.history.past_runs import (
     CaseText,
     MemberCases,
     PastCases,
@@ -19,10 +19,10 @@ from mizan_action.gate.past_runs import (
     PastTexts,
     SetCases,
 )
-from mizan_action.gate.record import Interval, MemberResult, RunRecord, SetResult
-from mizan_action.history.archive import Snapshot
+from mizan_action.records.judgement import Value
+from mizan_action.records.run import Interval, MemberResult, RunRecord, SetResult
 from mizan_action.reports.judged_cases import JudgedCase, judged_cases
-from mizan_action.terminal_text import shortened
+from mizan_action.support.text import shortened
 
 MOST_CASES = 10_000
 """Of a larger set, those whose ids hash lowest are kept: the same ones every night."""

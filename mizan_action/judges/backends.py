@@ -4,10 +4,10 @@ import logging
 from importlib import import_module
 from typing import Literal, NamedTuple
 
-from mizan_action.errors import UsageError
 from mizan_action.judges.protocol import Judge
 from mizan_action.manifests.model_names import Backend, misrouted, parse_judge_name, prefix_hint
-from mizan_action.settings import Settings
+from mizan_action.support.errors import UsageError
+from mizan_action.support.settings import Settings
 
 log = logging.getLogger("mizan")
 

@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 from pydantic_core import to_json
 
-from mizan_action import limits
-from mizan_action.errors import UsageError
 from mizan_action.judges.protocol import BadReply, JudgeError, Transient, Unusable
-from mizan_action.settings import Settings
-from mizan_action.terminal_text import one_line
+from mizan_action.support import limits
+from mizan_action.support.errors import UsageError
+from mizan_action.support.settings import Settings
+from mizan_action.support.text import one_line
 
 if TYPE_CHECKING:
     import aiohttp

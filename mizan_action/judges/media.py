@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
-from mizan_action.errors import MizanError
+from mizan_action.support.errors import MizanError
 
 _USUAL_NAMES = {"audio/x-wav": "audio/wav", "audio/x-flac": "audio/flac", "video/x-m4v": "video/mp4"}
 _USUAL_NAMES |= {"audio/x-aiff": "audio/aiff", "image/apng": "image/png", "video/3gp": "video/3gpp"}

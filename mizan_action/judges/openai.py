@@ -6,13 +6,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from mizan_action import limits
 from mizan_action.judges.http import Answer, JsonPoster, judge_timeout, public_url, status_error, url_fault
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import BadReply, Chat, Judge, JudgeError, Reply, Request, Transient, Unusable
-from mizan_action.redaction import redacted, url_secrets
-from mizan_action.settings import Settings
-from mizan_action.terminal_text import one_line
+from mizan_action.support import limits
+from mizan_action.support.redaction import redacted, url_secrets
+from mizan_action.support.settings import Settings
+from mizan_action.support.text import one_line
 
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 

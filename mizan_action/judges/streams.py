@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from mizan_action.judges.protocol import BadReply
-from mizan_action.terminal_text import one_line
+from mizan_action.support.text import one_line
 
 _JSON_LINES = re.compile(r"application/(x-)?(ndjson|jsonl|jsonlines|stream\+json)\b")
 # A web framework calls a stream plain text unless it is told otherwise.

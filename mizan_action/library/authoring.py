@@ -7,8 +7,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from mizan_action import limits
-from mizan_action.errors import MizanError
 from mizan_action.library.flag_values import json_object, parse_inputs, parse_rubric_groups, read_flag_file
 from mizan_action.manifests.base import API_VERSION
 from mizan_action.manifests.lenient import is_portable_id, with_portable_model
@@ -19,7 +17,9 @@ from mizan_action.manifests.writer import template_document, template_yaml
 from mizan_action.manifests.yaml_reader import read_yaml
 from mizan_action.metrics.json_schemas import compile_schema
 from mizan_action.metrics.kinds import metric_for
-from mizan_action.settings import Settings
+from mizan_action.support import limits
+from mizan_action.support.errors import MizanError
+from mizan_action.support.settings import Settings
 
 log = logging.getLogger("mizan")
 

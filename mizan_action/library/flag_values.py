@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mizan_action import limits
-from mizan_action.errors import MizanError
 from mizan_action.manifests.text_files import open_text
 from mizan_action.metrics.replies import strict_json
+from mizan_action.support import limits
+from mizan_action.support.errors import MizanError
 
 _REQUIRED = {"true": True, "t": True, "1": True, "required": True, "false": False, "f": False, "0": False, "": False}
 

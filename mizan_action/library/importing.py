@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from mizan_action.errors import MizanError
 from mizan_action.library.registry import Entry, now, open_registry
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.versions import version_order
-from mizan_action.settings import Settings
 from mizan_action.sources.git_urls import is_git_source, parse_remote
 from mizan_action.sources.pack_templates import read_templates
 from mizan_action.sources.remote import fetch, snapshot_folder
+from mizan_action.support.errors import MizanError
+from mizan_action.support.settings import Settings
 from mizan_action.validation.changes import differ
 
 log = logging.getLogger("mizan")
@@ -46,7 +46,7 @@ _RECONCILIATION: dict[str, dict[State, tuple[Action, str]]] = {
 }
 
 
-class Outcome(NamedTuple):
+class Imported(NamedTuple):
     id: str
     action: Action
     reason: str = ""
@@ -59,7 +59,7 @@ class ImportReport:
     origin: str
     strategy: str
     dry_run: bool
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[Imported]
 
     @property
     def counts(self) -> dict[Action, int]:
@@ -114,16 +114,16 @@ def _locate(settings: Settings, source: str) -> tuple[Literal["local", "git"], s
     return "local", source.encode(errors="replace").decode(), Path(folder)
 
 
-def _reconcile(incoming: MetricTemplate, strategy: str, find: Find) -> Outcome:
+def _reconcile(incoming: MetricTemplate, strategy: str, find: Find) -> Imported:
     local = find(incoming.id)
     if local is None:
-        return Outcome(incoming.id, "inserted", "", incoming)
+        return Imported(incoming.id, "inserted", "", incoming)
     if not differ(local.template, incoming):
-        return Outcome(incoming.id, "unchanged", _UNCHANGED)
+        return Imported(incoming.id, "unchanged", _UNCHANGED)
     action, reason = _RECONCILIATION[strategy][_state(local, incoming)]
     if action == "forked":
         return _fork(incoming, find)
-    return Outcome(incoming.id, action, reason, incoming if action == "updated" else None)
+    return Imported(incoming.id, action, reason, incoming if action == "updated" else None)
 
 
 def _state(local: Entry, incoming: MetricTemplate) -> State:
@@ -133,15 +133,17 @@ def _state(local: Entry, incoming: MetricTemplate) -> State:
     return "same version" if not order else "newer" if order > 0 else "older"
 
 
-def _fork(incoming: MetricTemplate, find: Find) -> Outcome:
+def _fork(incoming: MetricTemplate, find: Find) -> Imported:
     metadata = incoming.metadata.model_copy(update={"id": incoming.id.replace("/", "-fork/")})
     fork = incoming.model_copy(update={"metadata": metadata})
     earlier = find(fork.id)
     if earlier is None:
-        return Outcome(incoming.id, "forked", f"upstream's is stored as {fork.id}", fork)
+        return Imported(incoming.id, "forked", f"upstream's is stored as {fork.id}", fork)
     if not differ(earlier.template, fork):
-        return Outcome(incoming.id, "unchanged", f"unchanged (same content as {fork.id})")
-    return Outcome(incoming.id, "conflicted", f"conflict: {fork.id} exists with other content; delete it to fork again")
+        return Imported(incoming.id, "unchanged", f"unchanged (same content as {fork.id})")
+    return Imported(
+        incoming.id, "conflicted", f"conflict: {fork.id} exists with other content; delete it to fork again"
+    )
 
 
 def _imported(template: MetricTemplate, origin: str, replaced: Entry | None) -> Entry:

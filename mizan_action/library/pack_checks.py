@@ -1,8 +1,8 @@
 """Validation, as `mizan pack validate` weighs it."""
 
-from mizan_action.errors import MizanError
-from mizan_action.findings import Finding
 from mizan_action.sources.repository import Repository, pack_folders
+from mizan_action.support.errors import MizanError
+from mizan_action.support.findings import Finding
 from mizan_action.validation.validate import validate
 
 

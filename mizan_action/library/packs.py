@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from mizan_action.errors import MizanError
 from mizan_action.library.registry import open_registry
 from mizan_action.manifests.base import API_VERSION
 from mizan_action.manifests.lenient import is_portable_id
 from mizan_action.manifests.pack import NAMESPACE_PATTERN, PACK_FILE
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.writer import dump_yaml, replace_text, template_yaml
-from mizan_action.settings import Settings
+from mizan_action.support.errors import MizanError
+from mizan_action.support.settings import Settings
 
 log = logging.getLogger("mizan")
 

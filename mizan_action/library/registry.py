@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import get_args
 
-from mizan_action.database import REGISTRY_APPLICATION_ID, Migration, open_database, transaction
-from mizan_action.errors import MizanError
-from mizan_action.findings import did_you_mean
 from mizan_action.manifests.content_hash import content_hash
 from mizan_action.manifests.template import Kind, MetricTemplate, canonical_kind
 from mizan_action.manifests.writer import template_document
-from mizan_action.settings import Settings
+from mizan_action.support.database import REGISTRY_APPLICATION_ID, Migration, open_database, transaction
+from mizan_action.support.errors import MizanError
+from mizan_action.support.findings import did_you_mean
+from mizan_action.support.settings import Settings
 
 MIGRATIONS: list[Migration] = [
     [

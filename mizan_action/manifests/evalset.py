@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from mizan_action import limits
 from mizan_action.manifests.base import ApiVersion, ManifestId, Model, Scale, Share, Version
+from mizan_action.support import limits
 
 Method = Literal["mean", "weighted-mean", "min", "max", "median", "sum"]
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from mizan_action.findings import Place, Unreadable, refuse
 from mizan_action.manifests.base import API_VERSION, ID_PATTERN
 from mizan_action.manifests.loader import Loaded, read_document
 from mizan_action.manifests.model_names import bare_model, parse_judge_name
@@ -14,6 +13,7 @@ from mizan_action.manifests.structure import faults_in
 from mizan_action.manifests.structure_messages import describe
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.yaml_values import line_of
+from mizan_action.support.findings import Place, Unreadable, refuse
 
 _OLD_BOOLEANS = {"y": True, "yes": True, "on": True, "n": False, "no": False, "off": False}
 

@@ -6,8 +6,6 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from mizan_action import limits
-from mizan_action.findings import Finding, Place, Unreadable, did_you_mean
 from mizan_action.manifests.base import Model
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.pack import Pack
@@ -17,6 +15,8 @@ from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.text_files import open_text
 from mizan_action.manifests.yaml_reader import read_yaml
 from mizan_action.manifests.yaml_values import KeyPath, line_of
+from mizan_action.support import limits
+from mizan_action.support.findings import Finding, Place, Unreadable, did_you_mean
 
 M = TypeVar("M", bound=Model, covariant=True)
 

@@ -5,7 +5,6 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationError
 
-from mizan_action.findings import Place, Unreadable
 from mizan_action.manifests.base import Model
 from mizan_action.manifests.content_hash import content_hash
 from mizan_action.manifests.loader import Loaded
@@ -13,6 +12,7 @@ from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.text_files import open_text
 from mizan_action.manifests.writer import dump_yaml
 from mizan_action.manifests.yaml_reader import read_yaml
+from mizan_action.support.findings import Place, Unreadable
 
 LOCK_FILE = "mizan.lock"
 RELOCK = "Run 'mizan lock' and commit mizan.lock."

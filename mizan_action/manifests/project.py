@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from mizan_action import limits
 from mizan_action.manifests.base import Model
+from mizan_action.support import limits
 
 PROJECT_FILE = "mizan.yaml"
 

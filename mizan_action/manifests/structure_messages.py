@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
-from mizan_action.findings import did_you_mean
 from mizan_action.manifests.base import Model
 from mizan_action.manifests.structure import Fault, branches, is_model, key_paths, keys_of
 from mizan_action.manifests.yaml_values import KeyPath
-from mizan_action.terminal_text import one_line
+from mizan_action.support.findings import did_you_mean
+from mizan_action.support.text import one_line
 
 _TYPE_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
 

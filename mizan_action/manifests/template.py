@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from mizan_action import limits
 from mizan_action.manifests.base import ApiVersion, ManifestId, Model, Scale, Version
+from mizan_action.support import limits
 
 Kind = Literal[
     "pointwise",

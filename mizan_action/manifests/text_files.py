@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from mizan_action.findings import Finding, Place, Unreadable, did_you_mean
-from mizan_action.terminal_text import shortened
+from mizan_action.support.findings import Finding, Place, Unreadable, did_you_mean
+from mizan_action.support.text import shortened
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

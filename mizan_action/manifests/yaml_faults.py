@@ -8,8 +8,8 @@ from typing import TextIO
 
 import yaml
 
-from mizan_action import limits
-from mizan_action.findings import Finding, Place, Unreadable
+from mizan_action.support import limits
+from mizan_action.support.findings import Finding, Place, Unreadable
 
 # Slips that are hard to see, and that the parser describes only by their effect.
 _CAUSES = {

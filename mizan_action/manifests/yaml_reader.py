@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, TextIO
 
 import yaml
 
-from mizan_action import limits
-from mizan_action.findings import Finding, Place, Unreadable
 from mizan_action.manifests.yaml_faults import syntax_faults, too_deep
 from mizan_action.manifests.yaml_values import NotANumber, YamlList, YamlMap
+from mizan_action.support import limits
+from mizan_action.support.findings import Finding, Place, Unreadable
 
 FLOAT_PATTERN = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 _PLAIN_SCALARS: dict[str, tuple[str, Callable[[str], Any]]] = {

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from mizan_action.judges.protocol import BadReply, Chat
 from mizan_action.metrics.replies import read_object, text_in
 from mizan_action.metrics.structured import object_schema
-from mizan_action.terminal_text import shortened
+from mizan_action.support.text import shortened
 
 # Vertex AI's recipes, each with what a judge that lacks them is told instead.
 RECIPES = {

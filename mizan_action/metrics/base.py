@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from mizan_action.cases.values import EMPTY_CELL
-from mizan_action.errors import MizanError
 from mizan_action.judges.protocol import Request
 from mizan_action.manifests.base import Scale
 from mizan_action.manifests.native import role_inputs
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.verdict_types import UNIT_SCALE, Value, VerdictType
+from mizan_action.support.errors import MizanError
 
 Fields = Mapping[str, Any]
 """By placeholder: text, a list or mapping, or `Media`."""

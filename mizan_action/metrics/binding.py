@@ -10,7 +10,6 @@ from mizan_action.cases.case import Case
 from mizan_action.cases.columns import UsedColumns
 from mizan_action.cases.file_values import UnreadFile
 from mizan_action.cases.values import NULL
-from mizan_action.findings import Unreadable
 from mizan_action.judges.media import Media, local_media, remote_media
 from mizan_action.manifests.base import Scale
 from mizan_action.manifests.evalset import EvalSetSpec, Member
@@ -19,6 +18,7 @@ from mizan_action.manifests.text_files import resolve_inside
 from mizan_action.metrics.base import Metric, MetricError, Options, Verdict
 from mizan_action.metrics.kinds import metric_for
 from mizan_action.metrics.verdict_types import Value
+from mizan_action.support.findings import Unreadable
 
 
 @dataclass(frozen=True)

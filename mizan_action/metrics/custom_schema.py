@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from mizan_action.findings import did_you_mean
 from mizan_action.judges.protocol import BadReply
 from mizan_action.manifests.template import Example, MetricTemplate
 from mizan_action.metrics.base import Fields, MetricError, Options, Verdict
@@ -13,6 +12,7 @@ from mizan_action.metrics.json_schemas import compile_schema, normalised
 from mizan_action.metrics.replies import boolean_in, number_in
 from mizan_action.metrics.structured import DATA_NOT_ORDERS, StructuredMetric
 from mizan_action.metrics.verdict_types import Boolean, Number, Value, VerdictType
+from mizan_action.support.findings import did_you_mean
 
 
 class CustomSchema(StructuredMetric):

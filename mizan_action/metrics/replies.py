@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from mizan_action import limits
 from mizan_action.judges.protocol import BadReply
 from mizan_action.judges.reasoning import without_reasoning
 from mizan_action.manifests.base import Scale
+from mizan_action.support import limits
 
 _FENCED = re.compile(r"([^{`]*(?:`{1,2}[^{`]+)*)`{3,}[A-Za-z]*\s*(\{.*\})\s*`{3,}([^{]*)", re.DOTALL)
 

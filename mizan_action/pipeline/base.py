@@ -4,30 +4,29 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from mizan_action.errors import MizanError
 from mizan_action.gate.reasons import WAY_OUT
-from mizan_action.gate.record import Loosening, TemplateChange
-from mizan_action.judges.backends import Judges
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded, load_draft
-from mizan_action.pipeline.checking import Baseline
-from mizan_action.pipeline.options import RunOptions
+from mizan_action.pipeline.checking import Baseline, Validated
+from mizan_action.pipeline.options import Policy, Selection
+from mizan_action.records.run import Loosening, RunRecord, TemplateChange
+from mizan_action.runner.judging import RunPlan
 from mizan_action.runner.loosening import repository_loosenings, set_loosenings
 from mizan_action.runner.pairing import former_sets, pair_cases, were_replaced
 from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan, plan_set
-from mizan_action.runner.sides import CannotCompare, Sides
 from mizan_action.sources.repository import Repository
-from mizan_action.terminal_text import counted, shortened
+from mizan_action.support.errors import MizanError
+from mizan_action.support.text import counted, shortened
+from mizan_action.targets.sides import CannotCompare, Sides
 from mizan_action.validation.changes import changed_ids, differ, prompt_diff
 from mizan_action.validation.layout import unread_sets
 
 _LONGEST_DIFF = 6_000
 
 
-def compare_with(
-    baseline: Baseline, head: Repository, plans: Sequence[SetPlan], judges: Judges, sides: Sides, options: RunOptions
-) -> None:
+def compare_with(baseline: Baseline, head: Repository, planned: RunPlan, selection: Selection, policy: Policy) -> None:
     """Give each plan its base side, and list what was loosened."""
+    plans = planned.sets
     if (base := baseline.repository) is None:
         for plan in plans:
             plan.rules.uncompared.append(baseline.base.failure)
@@ -35,20 +34,20 @@ def compare_with(
     former = former_sets(base, head)
     kept = {each.value.id for each in former.values()}
     gone = [each for name, each in base.sets.items() if name not in kept]
-    files = {plan.rules.file for plan in plans} if options.sets else None
+    files = {plan.rules.file for plan in plans} if selection.sets else None
     baseline.loosened += repository_loosenings(
         base, head, [each for each in gone if files is None or each.file in files]
     )
-    if not options.validate_only and not options.sets:
+    if not selection.validate_only and not selection.sets:
         baseline.base.uncompared += _moved_out_of_reach(gone, base, head)
     for plan in plans:
         try:
             if plan.rules.id not in former:
                 note = "the base has no such set." if plan.runs else ""
             else:
-                before = plan_set(base, former[plan.rules.id], judges, options.model)
+                before = plan_set(base, former[plan.rules.id], planned.judges, selection.model)
                 baseline.loosened += _pair(plan, before, len(plans))
-                note = _give_target(plan, before, sides, options) if plan.runs else ""
+                note = _give_target(plan, before, planned.sides, policy) if plan.runs else ""
         except MizanError as error:
             plan.base, plan.rules.pairing, note = None, None, f"it is not valid at the base. {error}"
         if note:
@@ -84,11 +83,11 @@ def _pair(plan: SetPlan, before: SetPlan, sets: int) -> list[Loosening]:
     return set_loosenings(plan, side, removed, sets)
 
 
-def _give_target(plan: SetPlan, before: SetPlan, sides: Sides, options: RunOptions) -> str:
+def _give_target(plan: SetPlan, before: SetPlan, sides: Sides, policy: Policy) -> str:
     """Returns why the set is judged on its thresholds alone, if that is so."""
     assert plan.base
     for index, former in plan.base.members.items():
-        may_call = not (options.unattended and former.fell_to_local)
+        may_call = not (policy.unattended and former.fell_to_local)
         plan.members[index].rules.judge_changed = may_call and _judges_differ(plan.members[index], former)
     ours, theirs = plan.evalset.value.spec.target, before.evalset.value.spec.target
     plan.rules.has_target = bool(ours or theirs)
@@ -96,7 +95,7 @@ def _give_target(plan: SetPlan, before: SetPlan, sides: Sides, options: RunOptio
         plan.base.cases = {}
         return "its answers come from a URL, and no baseHttp names the base's."
     try:
-        if theirs and not options.allow_targets:
+        if theirs and not policy.allow_targets:
             raise CannotCompare("The base's answers come from a target, and targets are refused here.")
         sides.add_base(plan, before)
     except CannotCompare as error:
@@ -125,6 +124,18 @@ def _judges_differ(head: PlannedMember, base: PlannedMember) -> bool:
         head.rules.model != base.rules.model or ours.options != theirs.options or differ(ours.template, theirs.template)
     )
     return changed and head.rules.verdict_type == base.rules.verdict_type and head.rules.scale == base.rules.scale
+
+
+def add_base(record: RunRecord, checked: Validated, *, enforce_loosening: bool) -> None:
+    """Put into the record what comparing with the base has turned up."""
+    if (baseline := checked.baseline) is None:
+        return
+    record.base, record.loosened = baseline.base, baseline.loosened
+    record.notices[:0] = baseline.notices
+    if baseline.repository:
+        record.templates = template_changes(baseline.repository, checked.repository)
+        is_strict = enforce_loosening and baseline.repository.project.loosening == "fail"
+        record.loosening_fails = is_strict and bool(record.loosened)
 
 
 def template_changes(base: Repository, head: Repository) -> list[TemplateChange]:

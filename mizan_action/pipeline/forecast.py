@@ -5,36 +5,47 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from mizan_action.calls.cache import Cache, open_cache
+from mizan_action.calls.dry_run import DryRun
+from mizan_action.calls.spending import Spending, total_cost
 from mizan_action.gate.broken import MOST_TRIED, rounds_for
 from mizan_action.gate.comparison import LEAST_SHARE_FOR_CASES
-from mizan_action.gate.forecast import Forecast, MemberForecast, SetForecast
-from mizan_action.gate.judgement import Judgement
-from mizan_action.gate.record import Calls
+from mizan_action.judges.backends import Judges
+from mizan_action.manifests.project import Project
+from mizan_action.pipeline.checking import validated
 from mizan_action.pipeline.options import RunOptions
-from mizan_action.pipeline.prepare import Prepared, prepared
+from mizan_action.pipeline.prepare import plan_run
+from mizan_action.records.forecast import Forecast, MemberForecast, SetForecast
+from mizan_action.records.judgement import Judgement
+from mizan_action.records.run import Calls
 from mizan_action.runner.execute import Recorder, judge_sets
+from mizan_action.runner.judging import RunPlan
 from mizan_action.runner.plan import SetPlan
-from mizan_action.runner.spending import Spending, total_cost
-from mizan_action.runner.survey import Survey
+from mizan_action.support.settings import load_settings
 
 
 def forecast(options: RunOptions) -> Forecast:
     """Calls no judge and no target."""
-    with prepared(options) as ready:
-        noted: set[bytes] = set()
+    settings = load_settings()
+    with (
+        validated(options.root, options.revisions, validate_only=options.selection.validate_only) as checked,
+        open_cache(settings, options.caching) as cache,
+    ):
+        planned = plan_run(checked, Judges(settings, batch=options.batching.on), options.selection, options.policy)
+        project, noted = checked.repository.project, set[bytes]()
         sets = [
             SetForecast(
                 id=plan.rules.id,
                 cases=plan.rules.cases,
                 skipped=plan.rules.skipped,
-                members=list(_members(ready, plan, noted)),
+                members=list(_members(planned, plan, project, cache, noted)),
             )
-            for plan in ready.plans
+            for plan in planned.sets
         ]
         members = [member for each in sets for member in each.members]
-        baseline = ready.baseline
+        baseline = checked.baseline
         failure = baseline and baseline.base.failure
-        uncompared = [f"{p.rules.id}: {why}" for p in ready.plans for why in p.rules.uncompared if why != failure]
+        uncompared = [f"{p.rules.id}: {why}" for p in planned.sets for why in p.rules.uncompared if why != failure]
         return Forecast(
             calls=Calls(made=sum(m.calls.made for m in members), cached=sum(m.calls.cached for m in members)),
             target_calls=sum(member.target_calls for member in members),
@@ -42,7 +53,7 @@ def forecast(options: RunOptions) -> Forecast:
             repeat_target_calls_at_most=sum(member.repeat_target_calls_at_most for member in members),
             cost=total_cost([member.cost for member in members]),
             sets=sets,
-            findings=ready.findings,
+            findings=checked.findings,
             notices=[*filter(None, [baseline.base.failure]), *baseline.base.uncompared, *baseline.notices, *uncompared]
             if baseline
             else [],
@@ -66,23 +77,25 @@ class _Seen:
             self.differing += judgement.digest != self.head.digest
 
 
-def _scored_again_at_most(ready: Prepared, plan: SetPlan, differing: int) -> int:
+def _scored_again_at_most(planned: RunPlan, plan: SetPlan, differing: int) -> int:
     """If every pair that differs is confirmed, and as many cases as are ever tried look broken or fixed."""
-    level = plan.rules.alpha * LEAST_SHARE_FOR_CASES / len(ready.plans)
+    level = plan.rules.alpha * LEAST_SHARE_FOR_CASES / len(planned.sets)
     rounds = rounds_for(MOST_TRIED * len(plan.members), level)
     return 2 * (differing + min(differing, 2 * MOST_TRIED) * (rounds - 1))
 
 
-def _members(ready: Prepared, plan: SetPlan, noted: set[bytes]) -> Iterator[MemberForecast]:
-    """Each member is surveyed alone, so that the calls can be told apart."""
+def _members(
+    planned: RunPlan, plan: SetPlan, project: Project, cache: Cache, noted: set[bytes]
+) -> Iterator[MemberForecast]:
+    """Each member is run alone, so that the calls can be told apart."""
     for member in plan.members:
         alone = [each if each is member else replace(each, bound=None) for each in plan.members]
-        survey, seen = Survey(ready.cache, Spending(ready.repository.project.prices), noted), _Seen()
-        asyncio.run(_surveyed(ready, replace(plan, members=alone), survey, seen.add))
+        dry_run, seen = DryRun(cache, Spending(project.prices), noted), _Seen()
+        asyncio.run(_dry_run(planned, replace(plan, members=alone), dry_run, seen.add))
         differing = seen.judgements if member.rules.relative else seen.differing
-        calls, again = survey.spending.calls, _scored_again_at_most(ready, plan, differing)
+        calls, again = dry_run.spending.calls, _scored_again_at_most(planned, plan, differing)
         calls_each = math.ceil((calls.made + calls.cached) / seen.judgements) if seen.judgements else 0
-        unknown = member.judge and member.bound and survey.spending.unknown_cost(member.judge, member.bound.metric)
+        unknown = member.judge and member.bound and dry_run.spending.unknown_cost(member.judge, member.bound.metric)
         yield MemberForecast(
             metric=member.rules.metric,
             model=member.rules.model,
@@ -91,13 +104,13 @@ def _members(ready: Prepared, plan: SetPlan, noted: set[bytes]) -> Iterator[Memb
             calls=calls,
             repeat_calls_at_most=again * calls_each,
             repeat_target_calls_at_most=again * plan.rules.repeats if plan.rules.has_target else 0,
-            target_calls=len(survey.answers),
-            cost=None if unknown and survey.spending.calls.made else survey.spending.cost,
+            target_calls=len(dry_run.answers),
+            cost=None if unknown and dry_run.spending.calls.made else dry_run.spending.cost,
         )
 
 
-async def _surveyed(ready: Prepared, plan: SetPlan, survey: Survey, record: Recorder) -> None:
+async def _dry_run(planned: RunPlan, plan: SetPlan, dry_run: DryRun, record: Recorder) -> None:
     try:
-        await judge_sets([plan], survey, record)
+        await judge_sets([plan], dry_run, record)
     finally:
-        await ready.judges.close()
+        await planned.judges.close()

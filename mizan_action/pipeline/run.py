@@ -1,96 +1,101 @@
-"""A run: prepare, judge, gate, and write the run folder."""
+"""A run, step by step: validate, plan, judge and gate, and write the run folder."""
 
-import hashlib
 import time
+from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime
 
-from mizan_action.gate.record import RunRecord, Shard
-from mizan_action.gate.run_verdict import Acceptance, settle
-from mizan_action.pipeline.base import template_changes
-from mizan_action.pipeline.checking import Baseline, validated
-from mizan_action.pipeline.judging import Judging, Progress
+from mizan_action.calls.cache import open_cache
+from mizan_action.calls.caller import Caller
+from mizan_action.gate.run_verdict import settle
+from mizan_action.judges.backends import Judges
+from mizan_action.pipeline.base import add_base
+from mizan_action.pipeline.checking import Validated, validated
 from mizan_action.pipeline.options import RunOptions
-from mizan_action.pipeline.out_folder import compiling_meanwhile, finish_run_folder, start_run_folder
-from mizan_action.pipeline.prepare import Prepared, Source, asker_for, prepared
+from mizan_action.pipeline.out_folder import finish_run_folder, start_run_folder
+from mizan_action.pipeline.prepare import plan_run
+from mizan_action.pipeline.shards import shard_of
+from mizan_action.records.run import RunRecord
+from mizan_action.runner.budget import caller_for
+from mizan_action.runner.judging import Judging, Progress, RunPlan
+from mizan_action.runner.run_judgements import RunJudgements
 from mizan_action.sources.revisions import head_commit
+from mizan_action.support.settings import load_settings
 from mizan_action.version import __version__
 
 
-def run(options: RunOptions, progress: Progress = lambda done, total: None, source: Source = validated) -> RunRecord:
-    """Validation errors are a FAILED record. Raises `UsageError` if there is nothing to run."""
-    started_at, started = datetime.now(UTC), time.monotonic()
-    with prepared(options, source) as ready:
-        asker, ledger = (
-            asker_for(ready.repository.project, ready.plans, ready.cache, options),
-            start_run_folder(options.out),
-        )
-        if options.batch:
-            from mizan_action.pipeline.batch import judging_in_batches
+def run(
+    options: RunOptions, progress: Progress = lambda done, total: None, given: Validated | None = None
+) -> RunRecord:
+    """Runs the repository's manifests, or else those that are `given`.
 
-            sets = judging_in_batches(ready, asker, ledger, options).run(progress)
-        else:
-            sets = Judging(ready, asker, ledger, refresh=options.refreshes).run(compiling_meanwhile(progress))
+    Validation errors are a FAILED record. Raises `UsageError` if there is nothing to run.
+    """
+    started_at, started = datetime.now(UTC), time.monotonic()
+    selection, policy = options.selection, options.policy
+    with ExitStack() as cleanup:
+        checked = given or cleanup.enter_context(
+            validated(options.root, options.revisions, validate_only=selection.validate_only)
+        )
+        commit = options.revisions.head or head_commit(options.root.resolve())
+
+        settings = load_settings(options.settings)
+        planned = plan_run(checked, Judges(settings, batch=options.batching.on), selection, policy)
+
+        caching = replace(options.caching, on=options.caching.on and bool(planned.sets))
+        cache = cleanup.enter_context(open_cache(settings, caching))
+        caller = caller_for(checked.repository.project, planned.sets, cache, options.limits)
+        judged = start_run_folder(options.out)
+        sets = _judging(planned, caller, judged, options, commit).run(progress)
+
         record = RunRecord(
             verdict="PASSED",
             sets=sets,
-            findings=ready.findings,
-            notices=ledger.notices,
-            tags=list(options.tags),
-            calls=asker.spending.calls,
-            cost=asker.spending.cost,
-            judges=asker.spending.uses(),
-            commit=options.revision or head_commit(options.root.resolve()),
+            findings=checked.findings,
+            notices=judged.notices,
+            tags=list(selection.tags),
+            calls=caller.spending.calls,
+            cost=caller.spending.cost,
+            judges=caller.spending.uses(),
+            commit=commit,
             started_at=started_at.isoformat(timespec="seconds").replace("+00:00", "Z"),
             seconds=round(time.monotonic() - started, 3),
             mizan_version=__version__,
         )
-        if ready.baseline:
-            _add_base(record, ready.baseline, ready, options)
-        if options.shard:
-            record.shard = Shard(
-                index=options.shard[0],
-                count=options.shard[1],
-                digest=work_digest(ready, record.commit),
-                judgements=ledger.count,
-                sets=list(options.sets),
-                tags=list(options.tags),
-                model=options.model,
-                no_cache=not options.use_cache,
-                refresh=options.refresh,
-                accept_regression=options.acceptance == Acceptance(),
-            )
-        settle(record, sets_were_named=bool(options.sets), acceptance=options.acceptance)
+        add_base(record, checked, enforce_loosening=policy.enforce_loosening)
+        record.shard = shard_of(record, planned.sets, judged.count, selection, options.caching, policy.acceptance)
+        settle(record, sets_were_named=bool(selection.sets), acceptance=policy.acceptance)
         record.command = _command(options, record)
-        finish_run_folder(record, options.out, ready.repository.root)
+
+        finish_run_folder(record, options.out, checked.repository.root)
     return record
 
 
-def _add_base(record: RunRecord, baseline: Baseline, ready: Prepared, options: RunOptions) -> None:
-    record.base, record.loosened = baseline.base, baseline.loosened
-    record.notices[:0] = baseline.notices
-    if baseline.repository:
-        record.templates = template_changes(baseline.repository, ready.repository)
-        is_strict = options.enforce_loosening and baseline.repository.project.loosening == "fail"
-        record.loosening_fails = is_strict and bool(record.loosened)
+def _judging(
+    planned: RunPlan, caller: Caller, judged: RunJudgements, options: RunOptions, commit: str | None
+) -> Judging:
+    batching, selection, caching = options.batching, options.selection, options.caching
+    if not batching.on:
+        return Judging(planned, caller, judged, refresh=caching.refreshes)
+    from mizan_action.batch.judging import judging_in_batches
 
-
-def work_digest(ready: Prepared, commit: str | None) -> str:
-    """Equal for two runs only if they judge the same cases, by the same rules, against the same base."""
-    digest = hashlib.sha256(repr([commit, ready.baseline and ready.baseline.base.commit]).encode())
-    for plan in ready.plans:
-        rules = [each.model_dump_json() for each in (plan.rules, *plan.member_rules)]
-        digest.update(repr([rules, plan.evalset.value.spec.model_dump_json(), plan.defaults.values]).encode())
-        for case in (each for each in plan.all_cases() if plan.takes(each.tags)):
-            digest.update(repr([case.id, case.values, case.labels, case.tags, case.must_pass, case.metric]).encode())
-    return digest.hexdigest()
+    commits = caching.on and (commit, options.revisions.base)
+    name = [batching.name or str(options.root.resolve()), selection.sets, selection.tags, selection.model, commits]
+    return judging_in_batches(planned, caller, judged, caching, batching.ahead, name)
 
 
 def _command(options: RunOptions, record: RunRecord) -> list[str]:
+    """The command that reproduces the run."""
+    selection = options.selection
     base = ["--base", record.base.commit or record.base.ref] if record.base else []
-    if options.validate_only or not any(result.cases for result in record.sets):
+    if selection.validate_only or not any(result.cases for result in record.sets):
         return ["mizan", "validate", *base]
-    tags = [word for tag in options.tags for word in ("--tag", tag)]
-    model = ["--model", options.model] if options.model else []
-    switches = [*([] if options.use_cache else ["--no-cache"]), *(["--batch"] if options.batch else [])]
-    switches += ["--accept-regression"] if record.accepted else []
-    return [*(options.command or ("mizan", "run", *options.sets)), *base, *model, *tags, *switches]
+    tags = [word for tag in selection.tags for word in ("--tag", tag)]
+    model = ["--model", selection.model] if selection.model else []
+    switches = {
+        "--no-cache": not options.caching.on,
+        "--batch": options.batching.on,
+        "--accept-regression": record.accepted,
+    }
+    start = options.command or ("mizan", "run", *selection.sets)
+    return [*start, *base, *model, *tags, *(name for name, is_on in switches.items() if is_on)]

@@ -1,24 +1,65 @@
-"""Finding the shards of a run among some folders, and what is missing, repeated or foreign among them."""
+"""What marks a run as a shard, and finding the shards of one run among some folders."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mizan_action.errors import UsageError
-from mizan_action.gate.record import RunRecord, Shard
-from mizan_action.gate.run_folder import JOURNAL_FILE, RECORD_FILE, read_judgements, read_record
-from mizan_action.terminal_text import counted
+from mizan_action.calls.options import Caching
+from mizan_action.gate.run_verdict import Acceptance
+from mizan_action.pipeline.options import Selection
+from mizan_action.records.folder import JOURNAL_FILE, RECORD_FILE, read_judgements, read_record
+from mizan_action.records.run import RunRecord, Shard
+from mizan_action.runner.plan import SetPlan
+from mizan_action.support.errors import UsageError
+from mizan_action.support.text import counted
 
 
 @dataclass(frozen=True)
-class Part:
+class ShardFolder:
     folder: Path
     record: RunRecord
     shard: Shard
 
 
-def find_parts(folders: Sequence[Path]) -> tuple[list[Part], list[str]]:
+def shard_of(
+    record: RunRecord,
+    plans: Sequence[SetPlan],
+    judgements: int,
+    selection: Selection,
+    caching: Caching,
+    acceptance: Acceptance | None,
+) -> Shard | None:
+    """What the merge needs to know of this run, if it is a shard."""
+    if selection.shard is None:
+        return None
+    return Shard(
+        index=selection.shard[0],
+        count=selection.shard[1],
+        digest=work_digest(plans, record.commit, record.base.commit if record.base else None),
+        judgements=judgements,
+        sets=list(selection.sets),
+        tags=list(selection.tags),
+        model=selection.model,
+        no_cache=not caching.on,
+        refresh=caching.refresh,
+        accept_regression=acceptance == Acceptance(),
+    )
+
+
+def work_digest(plans: Sequence[SetPlan], head: str | None, base: str | None) -> str:
+    """Equal for two runs only if they judge the same cases, by the same rules, against the same base."""
+    digest = hashlib.sha256(repr([head, base]).encode())
+    for plan in plans:
+        rules = [each.model_dump_json() for each in (plan.rules, *plan.member_rules)]
+        digest.update(repr([rules, plan.evalset.value.spec.model_dump_json(), plan.defaults.values]).encode())
+        for case in (each for each in plan.all_cases() if plan.takes(each.tags)):
+            digest.update(repr([case.id, case.values, case.labels, case.tags, case.must_pass, case.metric]).encode())
+    return digest.hexdigest()
+
+
+def find_parts(folders: Sequence[Path]) -> tuple[list[ShardFolder], list[str]]:
     """The shards of the run that most of them belong to, in order, and every fault that keeps it from being whole."""
     found, faults = [], []
     for folder in folders:
@@ -29,7 +70,7 @@ def find_parts(folders: Sequence[Path]) -> tuple[list[Part], list[str]]:
     if not found:
         return [], ["No shard has finished.", *faults]
     ((digest, total), _), *_ = Counter((part.shard.digest, part.shard.count) for part in found).most_common(1)
-    parts: dict[int, Part] = {}
+    parts: dict[int, ShardFolder] = {}
     for part in found:
         if (part.shard.digest, part.shard.count) != (digest, total):
             faults.append(f"{part.folder} is a shard of another run: its commit, base, cases, judge or N differ.")
@@ -48,7 +89,7 @@ def run_folders(folders: Sequence[Path]) -> Iterator[Path]:
         yield from inner or [folder]
 
 
-def _part(folder: Path) -> Part:
+def _part(folder: Path) -> ShardFolder:
     record = read_record(folder)
     if record.shard is None:
         raise UsageError(f"{folder} is a whole run, not a shard.")
@@ -56,4 +97,4 @@ def _part(folder: Path) -> Part:
         raise UsageError(
             f"{folder / JOURNAL_FILE} holds {lines:,} of the shard's {record.shard.judgements:,} judgements."
         )
-    return Part(folder, record, record.shard)
+    return ShardFolder(folder, record, record.shard)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from mizan_action.terminal_text import inert, shortened
+from mizan_action.support.text import inert, shortened
 
 Tone = Literal["good", "bad", "warn", "quiet", ""]
 

@@ -1,10 +1,10 @@
 """A plan as plain text."""
 
-from mizan_action.findings import has_errors
-from mizan_action.gate.forecast import Forecast
+from mizan_action.records.forecast import Forecast
 from mizan_action.reports.findings import as_table
 from mizan_action.reports.numbers import money
-from mizan_action.terminal_text import counted
+from mizan_action.support.findings import has_errors
+from mizan_action.support.text import counted
 
 HEADINGS = ("SET", "CASES", "MEMBER", "JUDGE", "JUDGEMENTS", "CACHED", "CALLS", "COST")
 

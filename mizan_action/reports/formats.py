@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from mizan_action.errors import UsageError
-from mizan_action.gate.record import RunRecord
-from mizan_action.gate.run_folder import read_record, written_whole
+from mizan_action.records.folder import read_record, written_whole
+from mizan_action.records.run import RunRecord
 from mizan_action.reports.html import HtmlReport
 from mizan_action.reports.judged_cases import JudgedCase, judged_cases
 from mizan_action.reports.junit import JUnitReport
 from mizan_action.reports.markdown import MarkdownReport
+from mizan_action.support.errors import UsageError
 
 log = logging.getLogger("mizan")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from mizan_action.gate.record import RunRecord, SetResult
+from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.document import Block
 from mizan_action.reports.html_cases import CaseSelection
 from mizan_action.reports.html_media import embedded_media

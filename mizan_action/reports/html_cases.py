@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from mizan_action.gate.cases import agrees, assess_case, member_fails, within_of
-from mizan_action.gate.judgement import Judgement
-from mizan_action.gate.record import RunRecord, SetResult
-from mizan_action.limits import MIB
+from mizan_action.records.judgement import Judgement
+from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.judged_cases import JudgedCase
 from mizan_action.reports.numbers import number, percent, signed, verdict_text
 from mizan_action.reports.pages import script_json
-from mizan_action.terminal_text import shortened
+from mizan_action.support.limits import MIB
+from mizan_action.support.text import shortened
 
 MOST_CASES = 5000
 MOST_CHARACTERS = 12 * MIB

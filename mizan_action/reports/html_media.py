@@ -4,11 +4,11 @@ import base64
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from mizan_action.errors import MizanError
-from mizan_action.findings import Place
 from mizan_action.judges.media import mime_type_of
-from mizan_action.limits import MIB
 from mizan_action.manifests.text_files import resolve_inside
+from mizan_action.support.errors import MizanError
+from mizan_action.support.findings import Place
+from mizan_action.support.limits import MIB
 
 FILE_BYTES = 4 * MIB
 TOTAL_BYTES = 16 * MIB

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from mizan_action.errors import UsageError
 from mizan_action.gate.cases import Assessment, assess_case
-from mizan_action.gate.judgement import Judgement
-from mizan_action.gate.record import RunRecord, SetResult
-from mizan_action.gate.run_folder import JOURNAL_FILE, RECORD_FILE, read_judged_cases
 from mizan_action.metrics.verdict_types import PREFERENCE_SCORES
+from mizan_action.records.folder import JOURNAL_FILE, RECORD_FILE, read_judged_cases
+from mizan_action.records.judgement import Judgement
+from mizan_action.records.run import RunRecord, SetResult
+from mizan_action.support.errors import UsageError
 
 
 class JudgedCase(NamedTuple):

@@ -9,13 +9,13 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from mizan_action.gate.cases import falls_short, member_fails
-from mizan_action.gate.judgement import Judgement
-from mizan_action.gate.record import RunRecord, SetResult
-from mizan_action.limits import MIB
+from mizan_action.records.judgement import Judgement
+from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.judged_cases import JudgedCase
 from mizan_action.reports.numbers import exact, number, verdict_text
 from mizan_action.reports.scorecard.opening import set_reasons
-from mizan_action.terminal_text import inert, shortened
+from mizan_action.support.limits import MIB
+from mizan_action.support.text import inert, shortened
 
 _GATE_OUTCOMES = {"FAILED": "failure", "INCOMPLETE": "error", "SKIPPED": "skipped", "PASSED": ""}
 _TEXT_CHARACTERS = 1000

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from mizan_action.gate.record import RunRecord
+from mizan_action.records.run import RunRecord
 from mizan_action.reports.document import (
     Block,
     Bullets,

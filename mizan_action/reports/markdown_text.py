@@ -9,7 +9,7 @@ import re
 from itertools import groupby
 
 from mizan_action.reports.document import Line, Span, printable
-from mizan_action.terminal_text import inert
+from mizan_action.support.text import inert
 
 _HARMLESS = re.compile(r"""(?:[A-Za-z0-9,.;'"()%?!+=\-]|[^\x00-\x7f]|(?<=\d)/(?=\d))*:?|[<>&/]""")
 # Host names, commits, and keys such as GH-1 or a tracker's own.

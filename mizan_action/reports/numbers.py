@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from mizan_action.gate.judgement import Value
-from mizan_action.gate.record import Calls, Interval
-from mizan_action.terminal_text import counted
+from mizan_action.records.judgement import Value
+from mizan_action.records.run import Calls, Interval
+from mizan_action.support.text import counted
 
 ABSENT = "—"
 _MOST_PLACES = 9

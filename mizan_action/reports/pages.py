@@ -11,7 +11,7 @@ from markupsafe import Markup
 from pydantic_core import to_json
 
 from mizan_action.reports.document import Line, printable
-from mizan_action.terminal_text import inert
+from mizan_action.support.text import inert
 
 if TYPE_CHECKING:
     import jinja2

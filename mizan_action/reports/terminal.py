@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
-from mizan_action.gate.record import RunRecord
+from mizan_action.records.run import RunRecord
 from mizan_action.reports.document import (
     Block,
     Bullets,
@@ -27,7 +27,7 @@ from mizan_action.reports.document import (
     printable,
 )
 from mizan_action.reports.scorecard.sections import scorecard
-from mizan_action.terminal_text import inert
+from mizan_action.support.text import inert
 
 _TONES: dict[Tone, str] = {"good": "green", "bad": "red", "warn": "yellow", "quiet": "dim", "": ""}
 _SPANS = {"plain": "", "code": "cyan", "strong": "bold"}

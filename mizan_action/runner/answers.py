@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from mizan_action.calls.caller import Caller, all_of
+from mizan_action.calls.spending import OnlyPlanned
 from mizan_action.cases.case import Case
-from mizan_action.errors import MizanError
 from mizan_action.judges.protocol import JudgeError
 from mizan_action.metrics.binding import media_columns
-from mizan_action.runner.asker import Asker, all_of
 from mizan_action.runner.plan import SetPlan
-from mizan_action.runner.spending import Deferred
+from mizan_action.support.errors import MizanError
 
 Failure = MizanError | JudgeError
 Answer = Case | Failure
@@ -22,28 +22,28 @@ class Answers:
         self._plan = plan
         self._held: dict[tuple[int, tuple[object, ...]], list[Answer]] = {}
 
-    async def of_head(self, case: Case, asker: Asker) -> list[Answer]:
-        return await self._repeated(self._plan, case, asker)
+    async def of_head(self, case: Case, caller: Caller) -> list[Answer]:
+        return await self._repeated(self._plan, case, caller)
 
-    async def of_base(self, position: int, case: Case, asker: Asker) -> list[Answer]:
+    async def of_base(self, position: int, case: Case, caller: Caller) -> list[Answer]:
         """Empty if the base has no such case."""
         base = self._plan.base
         if base is None or (before := base.cases.get(position)) is None:
             return []
-        if held := self._held.pop((position, asker.occasion), None):
+        if held := self._held.pop((position, caller.occasion), None):
             return held
         asked = self._for_base(case, before, base.plan) if base.plan.answerer else before
-        return await self._repeated(base.plan, asked, asker)
+        return await self._repeated(base.plan, asked, caller)
 
-    async def of_both(self, position: int, case: Case, asker: Asker) -> list[list[Answer]]:
+    async def of_both(self, position: int, case: Case, caller: Caller) -> list[list[Answer]]:
         if self._plan.base is None:
-            return [await self.of_head(case, asker), []]
-        return await all_of([self.of_head(case, asker), self.of_base(position, case, asker)])
+            return [await self.of_head(case, caller), []]
+        return await all_of([self.of_head(case, caller), self.of_base(position, case, caller)])
 
-    async def hold_base(self, position: int, case: Case, asker: Asker) -> None:
+    async def hold_base(self, position: int, case: Case, caller: Caller) -> None:
         """Get the base's answers ahead of time, for the next `of_base`."""
         if self._plan.base and self._plan.base.plan.answerer:
-            self._held[position, asker.occasion] = await self.of_base(position, case, asker)
+            self._held[position, caller.occasion] = await self.of_base(position, case, caller)
 
     def _for_base(self, case: Case, before: Case, base: SetPlan) -> Case:
         """The head's version of the case, so that a harder question is as hard for both sides."""
@@ -55,20 +55,20 @@ class Answers:
         gives_media = not media_columns(self._plan.bound).isdisjoint(base.answerer.spec.outputs)
         return replace(case, values=kept | case.values, folder=before.folder if gives_media else case.folder)
 
-    async def _repeated(self, side: SetPlan, case: Case, asker: Asker) -> list[Answer]:
+    async def _repeated(self, side: SetPlan, case: Case, caller: Caller) -> list[Answer]:
         repeats = self._plan.rules.repeats
         if side.answerer is None:
             return [case] * repeats
-        askers = [asker, *(asker.again("repeat", number) for number in range(1, repeats))]
-        return await all_of(_answered(side, case, each) for each in askers)
+        callers = [caller, *(caller.again("repeat", number) for number in range(1, repeats))]
+        return await all_of(_answered(side, case, each) for each in callers)
 
 
-async def _answered(side: SetPlan, case: Case, asker: Asker) -> Answer:
+async def _answered(side: SetPlan, case: Case, caller: Caller) -> Answer:
     assert side.answerer
     try:
-        return replace(case, values=case.values | await side.answerer.answer(case, asker))
-    except Deferred as deferred:
+        return replace(case, values=case.values | await side.answerer.answer(case, caller))
+    except OnlyPlanned as planned:
         # A dry run goes on with a stand-in that is as distinct as the answer would be.
-        return replace(case, values=case.values | dict.fromkeys(side.answerer.spec.outputs, deferred.key.hex()))
+        return replace(case, values=case.values | dict.fromkeys(side.answerer.spec.outputs, planned.key.hex()))
     except (MizanError, JudgeError) as error:
         return error

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from mizan_action.gate.judgement import Judgement
-from mizan_action.gate.run_folder import JOURNAL_FILE, written_whole
+from mizan_action.records.folder import JOURNAL_FILE, written_whole
+from mizan_action.records.judgement import Judgement
 
 _ALWAYS_WRITTEN = {"set", "case", "metric", "side", "status", "score", "explanation", "error"}
 

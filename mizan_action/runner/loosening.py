@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from mizan_action.cases.case import Case
-from mizan_action.findings import Place
 from mizan_action.gate.cases import within_of
 from mizan_action.gate.reasons import listed
-from mizan_action.gate.record import Loosening
 from mizan_action.manifests.evalset import EvalSet, Target
 from mizan_action.manifests.loader import Loaded
 from mizan_action.metrics.binding import BoundMember
+from mizan_action.records.run import Loosening
 from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan
 from mizan_action.sources.repository import Repository
-from mizan_action.terminal_text import counted
+from mizan_action.support.findings import Place
+from mizan_action.support.text import counted
 
 Change = tuple[Place, str]
 

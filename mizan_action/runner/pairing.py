@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from mizan_action.cases.case import Case
 from mizan_action.cases.values import as_json
-from mizan_action.gate.record import Pairing
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
+from mizan_action.records.run import Pairing
 from mizan_action.sources.repository import Repository
 
 K = TypeVar("K")

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mizan_action.cases.case import Case
-from mizan_action.cases.census import Census
+from mizan_action.cases.counts import CaseCounts
 from mizan_action.cases.reader import read_cases, read_defaults
-from mizan_action.gate.record import MemberRules, ScoreScale, SetRules
 from mizan_action.judges.backends import Judges, choose_judge
 from mizan_action.judges.protocol import Judge
 from mizan_action.manifests.content_hash import content_hash
@@ -25,8 +24,9 @@ from mizan_action.metrics.binding import (
 )
 from mizan_action.metrics.kinds import COMPUTED_KINDS, uses_service
 from mizan_action.metrics.verdict_types import Number
-from mizan_action.runner.targets.base import Answerer
+from mizan_action.records.run import MemberRules, ScoreScale, SetRules
 from mizan_action.sources.repository import Repository
+from mizan_action.targets.base import Answerer
 
 USUAL_WITHIN = 0.5
 """How near to its label a number must be on a scale of 1 to 5. On other scales it is in proportion."""
@@ -135,7 +135,7 @@ def plan_set(
     defaults = Defaults(read_defaults(evalset, repository.root, media_columns(bound)), evalset.path.parent)
     wanted = frozenset() if set(tags) & set(metadata.tags) else frozenset(tags)
     plan = SetPlan(evalset, repository.root, rules, members, defaults, wanted)
-    _survey_cases(plan, repository.censuses.get(evalset.path))
+    _count_cases(plan, repository.case_counts.get(evalset.path))
     return plan
 
 
@@ -189,18 +189,18 @@ def _setup(metric: Metric) -> list[str]:
     return [name for name, does in applies.items() if does]
 
 
-def _survey_cases(plan: SetPlan, census: Census | None) -> None:
+def _count_cases(plan: SetPlan, counts: CaseCounts | None) -> None:
     """Count the cases, and find the pairwise members to which nothing supplies a baseline."""
     spec = plan.evalset.value.spec
     if spec.cases is None:
         plan.rules.skipped = "The set names no cases, so nothing was judged."
         return
-    if census is None:
-        census = Census()
+    if counts is None:
+        counts = CaseCounts()
         for case in plan.all_cases():
-            census.add(case)
-    supplied = {*census.columns, *plan.defaults.values, *(spec.target.outputs if spec.target else ())}
-    plan.rules.cases = sum(count for tags, count in census.by_tags.items() if plan.takes(tags))
+            counts.add(case)
+    supplied = {*counts.columns, *plan.defaults.values, *(spec.target.outputs if spec.target else ())}
+    plan.rules.cases = sum(count for tags, count in counts.by_tags.items() if plan.takes(tags))
     if not plan.rules.cases:
         plan.rules.skipped = f"No case has the tag {' or '.join(sorted(plan.tags))}."
     for member in plan.members:

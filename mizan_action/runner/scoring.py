@@ -6,24 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from mizan_action.calls.caller import Caller, all_of
+from mizan_action.calls.spending import NotCalled
 from mizan_action.cases.values import as_text
-from mizan_action.errors import MizanError
-from mizan_action.gate.judgement import Cause, CriterionScore, MediaReference, Value
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import BadReply, JudgeError, Transient, Unusable
 from mizan_action.metrics.base import Fields, Verdict
 from mizan_action.metrics.binding import BoundMember
+from mizan_action.records.judgement import Cause, CriterionScore, MediaReference, Value
 from mizan_action.runner.answers import Failure
-from mizan_action.runner.asker import Asker, all_of
 from mizan_action.runner.plan import PlannedMember
-from mizan_action.runner.spending import BudgetSpent
-from mizan_action.runner.targets.base import TargetError
+from mizan_action.support.errors import MizanError
+from mizan_action.targets.base import TargetError
 
 Scored = dict[str, Any]
 """The fields of a `Judgement` that say what was shown and what came of it."""
 
 _CAUSES: tuple[tuple[type[Exception], Cause], ...] = (
-    (BudgetSpent, "budget"),
+    (NotCalled, "budget"),
     (Unusable, "stopped"),
     (BadReply, "judge"),
     (Transient, "judge"),
@@ -45,11 +45,11 @@ class Shown:
         return _digest([_content(value) for value in self.fields.values()])
 
 
-async def score(member: PlannedMember, answers: Sequence[Shown], label: Value | None, asker: Asker) -> Scored:
+async def score(member: PlannedMember, answers: Sequence[Shown], label: Value | None, caller: Caller) -> Scored:
     """Of several answers to one case, the mean score with the texts of the worst."""
     if len(answers) == 1:
-        return await _score_one(member, answers[0], label, asker)
-    each = await all_of(_score_one(member, shown, label, asker) for shown in answers)
+        return await _score_one(member, answers[0], label, caller)
+    each = await all_of(_score_one(member, shown, label, caller) for shown in answers)
     if erred := [scored for scored in each if scored["status"] == "error"]:
         return erred[0]
     scores = tuple(scored["score"] for scored in each if scored["score"] is not None)
@@ -61,25 +61,25 @@ async def score(member: PlannedMember, answers: Sequence[Shown], label: Value | 
 
 
 async def median_of_three(
-    first: Scored, member: PlannedMember, answers: Sequence[Shown], label: Value | None, asker: Asker
+    first: Scored, member: PlannedMember, answers: Sequence[Shown], label: Value | None, caller: Caller
 ) -> Scored:
     """Ask the judge twice more. If it fails to answer, there is no median, and so no score."""
     if member.judge is None or member.judge.smoke_test or first.get("score") is None:
         return first
-    others = await all_of(score(member, answers, label, asker.again("median", number)) for number in (1, 2))
+    others = await all_of(score(member, answers, label, caller.again("median", number)) for number in (1, 2))
     if unscored := [scored for scored in others if scored.get("score") is None]:
         return unscored[0]
     return sorted([first, *others], key=lambda scored: scored["score"])[1]
 
 
-async def _score_one(member: PlannedMember, shown: Shown, label: Value | None, asker: Asker) -> Scored:
+async def _score_one(member: PlannedMember, shown: Shown, label: Value | None, caller: Caller) -> Scored:
     bound, failure, inputs = member.bound, shown.failure, _inputs(shown)
     assert bound
     if failure is None:
         try:
             if member.rules.relative and _answers_are_equal(bound, shown.fields):
                 return inputs | _scored(bound, _SAME_ANSWER, label) | {"digest": ""}
-            return inputs | _scored(bound, await asker.verdict(member.judge, bound.metric, shown.fields), label)
+            return inputs | _scored(bound, await caller.verdict(member.judge, bound.metric, shown.fields), label)
         except (MizanError, JudgeError) as error:
             failure = error
     cause = next((cause for kind, cause in _CAUSES if isinstance(failure, kind)), "input")

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mizan_action.errors import MizanError
-from mizan_action.redaction import without_logins
+from mizan_action.support.errors import MizanError
+from mizan_action.support.redaction import without_logins
 
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _SCP_STYLE = re.compile(r"(?:(?P<user>[^@:/]+)@)?(?P<host>[^@:/]{2,}):(?!//)(?P<path>[^@:]+)")

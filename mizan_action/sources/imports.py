@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
-from mizan_action.errors import MizanError, UsageError
-from mizan_action.findings import Finding, Place, Unreadable, refuse
 from mizan_action.manifests.loader import Loaded, load_manifest
 from mizan_action.manifests.lock import LOCK_FILE, RELOCK, Fingerprint, Lock, Pin, lock_yaml, read_lock
 from mizan_action.manifests.project import PROJECT_FILE, Project
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.writer import replace_text
-from mizan_action.redaction import without_logins
-from mizan_action.settings import load_settings
 from mizan_action.sources.git_urls import Remote, parse_remote
 from mizan_action.sources.pack_templates import read_templates
 from mizan_action.sources.remote import fetch, snapshot_folder
 from mizan_action.sources.repository import Repository
+from mizan_action.support.errors import MizanError, UsageError
+from mizan_action.support.findings import Finding, Place, Unreadable, refuse
+from mizan_action.support.redaction import without_logins
+from mizan_action.support.settings import load_settings
 
 Templates = dict[str, Loaded[MetricTemplate]]
 Wanted = dict[tuple[str, str], tuple[Remote, Place]]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mizan_action import limits
-from mizan_action.errors import MizanError
 from mizan_action.manifests.lenient import load_leniently
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.sources.repository import pack_folders, yaml_files
+from mizan_action.support import limits
+from mizan_action.support.errors import MizanError
 
 
 def read_templates(root: Path, origin: str) -> list[Loaded[MetricTemplate]]:

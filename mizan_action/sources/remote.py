@@ -10,10 +10,10 @@ import re
 import tempfile
 from pathlib import Path
 
-from mizan_action.errors import MizanError
-from mizan_action.sources.git import GitError, git, git_bytes
 from mizan_action.sources.git_urls import Remote
 from mizan_action.sources.pack_templates import check_import_size
+from mizan_action.support.errors import MizanError
+from mizan_action.support.git import GitError, git, git_bytes
 
 log = logging.getLogger("mizan")
 

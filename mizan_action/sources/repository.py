@@ -6,15 +6,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mizan_action.cases.census import Census
+from mizan_action.cases.counts import CaseCounts
 from mizan_action.cases.reader import case_sources
-from mizan_action.errors import UsageError
-from mizan_action.findings import Finding
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded, load_draft, load_manifest
 from mizan_action.manifests.pack import PACK_FILE, Pack
 from mizan_action.manifests.project import PROJECT_FILE, Project
 from mizan_action.manifests.template import MetricTemplate
+from mizan_action.support.errors import UsageError
+from mizan_action.support.findings import Finding, did_you_mean
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Repository:
     """Manifests with a fault of structure or a taken id. The rules check them, and nothing runs them."""
     unreadable: list[Path] = field(default_factory=list)
     """Manifest files of which nothing could be loaded."""
-    censuses: dict[Path, Census] = field(default_factory=dict)
+    case_counts: dict[Path, CaseCounts] = field(default_factory=dict)
     """By the set's file, where validation has read every case, so that planning need not read them again."""
 
     @property
@@ -61,6 +61,17 @@ def load_repository(folder: Path | str = ".") -> Repository:
 
     add_imports(repository)
     return repository
+
+
+def find_set(repository: Repository, name: str) -> Loaded[EvalSet]:
+    """By id, or by the path of its file from here or from the repository's root."""
+    if name in repository.sets:
+        return repository.sets[name]
+    paths = {Path(name).resolve(), (repository.root / name).resolve()}
+    if found := next((each for each in repository.sets.values() if each.path in paths), None):
+        return found
+    known = f"The sets are: {', '.join(list(repository.sets)[:20])}." if repository.sets else "There are none."
+    raise UsageError(f"'{name}' is no eval set of this repository. {did_you_mean(name, repository.sets, known)}")
 
 
 def add_manifest(repository: Repository, path: Path, model: type[Project] | None = None) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mizan_action.guardian import temporary_folder
-from mizan_action.sources.git import GitError, git, git_bytes
+from mizan_action.support.git import GitError, git, git_bytes
+from mizan_action.support.guardian import temporary_folder
 
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from mizan_action.sources.git import GitError, git
+from mizan_action.support.git import GitError, git
 
 
 def listed_files(top: Path) -> list[str]:

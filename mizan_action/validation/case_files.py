@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mizan_action.cases.case import Case
 from mizan_action.cases.file_values import UnreadFile, named_file
-from mizan_action.findings import Finding
+from mizan_action.support.findings import Finding
 from mizan_action.validation.checked_set import CheckedSet
 
 

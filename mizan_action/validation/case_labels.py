@@ -5,9 +5,9 @@ from functools import cache
 
 from mizan_action.cases.case import Case
 from mizan_action.cases.columns import Columns
-from mizan_action.findings import Finding, did_you_mean
 from mizan_action.metrics.binding import BoundMember
-from mizan_action.terminal_text import one_line
+from mizan_action.support.findings import Finding, did_you_mean
+from mizan_action.support.text import one_line
 from mizan_action.validation.checked_set import CheckedSet
 
 
@@ -44,14 +44,14 @@ class LabelCheck:
             yield from self._once(case, case.place.error("ambiguous-label", message, fix))
         for index, member in self.checked.members.items():
             if member.applies_to(case):
-                self.checked.survey.judged[index] += 1
+                self.checked.contents.judged[index] += 1
                 if text := member.label_text(case):
                     yield from self._label(index, member, case, "" if ambiguous else text)
 
     def _label(self, index: int, member: BoundMember, case: Case, text: str) -> Iterator[Finding]:
         verdicts = member.metric.verdict_type
         applies = verdicts.name == "choice" or not self.checked.spec.target
-        self.checked.survey.labelled[index] += applies
+        self.checked.contents.labelled[index] += applies
         if not text:
             return
         try:

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from mizan_action import limits
 from mizan_action.cases.case import Case
 from mizan_action.cases.columns import is_reserved
 from mizan_action.cases.values import EMPTY_CELL
-from mizan_action.findings import Finding, Unreadable, did_you_mean
 from mizan_action.judges.media import Media, MediaError
 from mizan_action.metrics.base import MetricError
 from mizan_action.metrics.binding import BoundMember, Defaults
+from mizan_action.support import limits
+from mizan_action.support.findings import Finding, Unreadable, did_you_mean
+from mizan_action.validation.capped_findings import CappedFindings
 from mizan_action.validation.case_labels import typed_label_column
 from mizan_action.validation.checked_set import CheckedSet
 from mizan_action.validation.columns import mapping_fix
 from mizan_action.validation.names import sentences
-from mizan_action.validation.tally import Tally
 
 
 @dataclass
@@ -30,13 +30,13 @@ class _Need:
     """Equal for needs that would find the same faults."""
     supplied: bool
     applied: bool = False
-    gaps: Tally = field(default_factory=Tally)
+    gaps: CappedFindings = field(default_factory=CappedFindings)
     """Held back, since a column that is missing altogether is one finding and not one a row."""
 
 
 class ValueCheck:
-    def __init__(self, checked: CheckedSet, defaults: Defaults, tally: Tally) -> None:
-        self.checked, self.defaults, self.tally = checked, defaults, tally
+    def __init__(self, checked: CheckedSet, defaults: Defaults, capped: CappedFindings) -> None:
+        self.checked, self.defaults, self.capped = checked, defaults, capped
         self.root = checked.repository.root
         outputs = checked.spec.target.outputs if checked.spec.target else []
         # A default that could not be read has its own finding.
@@ -78,14 +78,14 @@ class ValueCheck:
             value = None
         except Unreadable as unreadable:
             if unreadable.finding.rule != "file-value":  # Which is reported for every column, read or not.
-                self.tally.add(unreadable.finding)
+                self.capped.add(unreadable.finding)
             return
         except MediaError as error:
-            self.tally.add(case.place.error("media-type", *sentences(error, "Check the file.")))
+            self.capped.add(case.place.error("media-type", *sentences(error, "Check the file.")))
             return
         if isinstance(value, Media):
             for finding in _media_faults(value, need, case):
-                self.tally.add(finding)
+                self.capped.add(finding)
         elif value in ("", None) and need.name in need.member.required_inputs:
             message = f"The case has no value for the required input {{{{{need.name}}}}}."
             fix = "Fill it in, give a default, or drop 'required' in the template if it may be empty."
@@ -101,8 +101,8 @@ class ValueCheck:
     def conclude(self) -> Iterator[Finding]:
         for need in self.needs:
             if need.supplied:
-                self.tally.absorb(need.gaps)
-            elif need.applied and self.checked.survey.whole:
+                self.capped.absorb(need.gaps)
+            elif need.applied and self.checked.contents.whole:
                 yield from self._unsupplied(need)
 
     def _unsupplied(self, need: _Need) -> Iterator[Finding]:
@@ -120,7 +120,7 @@ class ValueCheck:
 
     def _spare_columns(self) -> list[str]:
         used = {column for member in self.checked.members.values() for own in member.columns.values() for column in own}
-        return sorted((self.checked.survey.census.columns | set(self.defaults.values)) - used)
+        return sorted((self.checked.contents.counts.columns | set(self.defaults.values)) - used)
 
     def _column_fix(self, need: _Need) -> str:
         columns = need.member.columns[need.name]
@@ -132,7 +132,7 @@ class ValueCheck:
             return f"'{need.name}' {reason}: map another column to it in spec.inputs."
         if columns[0] in self.checked.spec.inputs:
             return mapping_fix(self.checked, columns[0])
-        typed = typed_label_column(self.checked.survey.columns)
+        typed = typed_label_column(self.checked.contents.columns)
         if typed and (need.name == "reference" or typed.startswith("__")):
             return f"If the column '{typed}' holds it, write 'inputs: {{{typed}: {need.name}}}' under spec."
         spare = self._spare_columns()

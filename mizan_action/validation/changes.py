@@ -3,11 +3,11 @@
 import difflib
 from collections.abc import Iterator
 
-from mizan_action.findings import Finding
 from mizan_action.manifests.lock import Fingerprint
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.versions import is_strict_version, version_order
 from mizan_action.sources.repository import Repository
+from mizan_action.support.findings import Finding
 
 
 def changed_ids(base: Repository, head: Repository) -> list[str]:

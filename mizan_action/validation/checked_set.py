@@ -3,22 +3,22 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from mizan_action.cases.census import Census
 from mizan_action.cases.columns import Columns
-from mizan_action.findings import Place
+from mizan_action.cases.counts import CaseCounts
 from mizan_action.manifests.evalset import EvalSet, EvalSetSpec
 from mizan_action.manifests.loader import Loaded
 from mizan_action.metrics.binding import BoundMember
 from mizan_action.sources.repository import Repository
+from mizan_action.support.findings import Place
 
 
 @dataclass
-class Survey:
+class CaseContents:
     """What the cases hold, as far as they could be read."""
 
     whole: bool = False
     """There are cases and all were read, so what is absent here is absent from the set."""
-    census: Census = field(default_factory=Census)
+    counts: CaseCounts = field(default_factory=CaseCounts)
     judged: Counter[int] = field(default_factory=Counter)
     labelled: Counter[int] = field(default_factory=Counter)
     """Cases by member's position."""
@@ -36,7 +36,7 @@ class CheckedSet:
     repository: Repository
     members: dict[int, BoundMember] = field(default_factory=dict)
     """By position, for those that could be bound."""
-    survey: Survey = field(default_factory=Survey)
+    contents: CaseContents = field(default_factory=CaseContents)
 
     @property
     def spec(self) -> EvalSetSpec:

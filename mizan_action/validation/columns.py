@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from mizan_action.cases.columns import reserved_name
 from mizan_action.cases.reader import target_placeholders
-from mizan_action.findings import Finding, Unreadable, did_you_mean
 from mizan_action.metrics.heuristic import value_placeholders
+from mizan_action.support.findings import Finding, Unreadable, did_you_mean
 from mizan_action.validation.checked_set import CheckedSet
 
 
 def unused_mappings(checked: CheckedSet) -> Iterator[Finding]:
-    spec, survey = checked.spec, checked.survey
+    spec, contents = checked.spec, checked.contents
     of_members = {name for member in checked.members.values() for name in member.columns}
     wanted = of_members | {spec.regression.group_by} - {""}
     with suppress(Unreadable):
@@ -28,14 +28,16 @@ def unused_mappings(checked: CheckedSet) -> Iterator[Finding]:
                 fix = did_you_mean(name, wanted, "Write 'column: placeholder', or remove it.")
                 yield place.warning("no-effect", message, fix)
         # A placeholder that nothing supplies has its own finding.
-        elif survey.whole and name not in of_members and key not in {*survey.columns.found, *spec.defaults, *outputs}:
+        elif (
+            contents.whole and name not in of_members and key not in {*contents.columns.found, *spec.defaults, *outputs}
+        ):
             message = f"spec.inputs maps '{key}' to '{name}', but no case has a value there."
             yield place.warning("no-effect", message, mapping_fix(checked, key))
 
 
 def mapping_fix(checked: CheckedSet, key: str) -> str:
     """For a key of spec.inputs that finds nothing in any case."""
-    columns = checked.survey.columns
+    columns = checked.contents.columns
     names = sorted(set(columns.spellings.values()))
     listed = f"The columns are: {', '.join(names[:10])}."
     if key in columns.paths:
@@ -47,7 +49,7 @@ def mapping_fix(checked: CheckedSet, key: str) -> str:
 
 def literal_placeholders(checked: CheckedSet) -> Iterator[Finding]:
     """A heuristic may well look for braces, so only a name that is nearly a column's raises a doubt."""
-    supplied = {*checked.survey.census.columns, *checked.spec.defaults, *checked.spec.inputs.values()}
+    supplied = {*checked.contents.counts.columns, *checked.spec.defaults, *checked.spec.inputs.values()}
     for index, member in checked.members.items():
         for name in value_placeholders(member.metric.spec):
             if name not in member.columns and (near := did_you_mean(name, supplied)):
@@ -57,7 +59,7 @@ def literal_placeholders(checked: CheckedSet) -> Iterator[Finding]:
 
 
 def group_column(checked: CheckedSet) -> Iterator[Finding]:
-    name, names = checked.spec.regression.group_by, {"id", "tags", *checked.survey.census.columns}
-    if name and checked.survey.whole and name not in names:
+    name, names = checked.spec.regression.group_by, {"id", "tags", *checked.contents.counts.columns}
+    if name and checked.contents.whole and name not in names:
         fix = did_you_mean(name, names, f"Name one of: {', '.join(sorted(names)[:10])}.")
         yield checked.at("regression", "groupBy").error("missing-column", f"No case has a column '{name}'.", fix)

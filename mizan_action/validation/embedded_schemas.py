@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from mizan_action.findings import Finding, Place
 from mizan_action.metrics.base import MetricError
 from mizan_action.metrics.json_schemas import compile_schema, normalised
+from mizan_action.support.findings import Finding, Place
 from mizan_action.validation.prompts import Template
 
 

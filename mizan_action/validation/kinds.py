@@ -3,11 +3,11 @@
 import unicodedata
 from collections.abc import Iterator
 
-from mizan_action.findings import Finding, Place, did_you_mean
 from mizan_action.manifests.template import Kind, TemplateSpec
 from mizan_action.metrics.base import MetricError
 from mizan_action.metrics.heuristic import value_placeholders
 from mizan_action.metrics.kinds import metric_for
+from mizan_action.support.findings import Finding, Place, did_you_mean
 from mizan_action.validation.names import sentences
 from mizan_action.validation.prompts import Template
 

@@ -7,12 +7,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from mizan_action import limits
-from mizan_action.findings import Finding, Place, Unreadable, did_you_mean
 from mizan_action.manifests.loader import read_document
 from mizan_action.manifests.pack import PACK_FILE
 from mizan_action.manifests.project import PROJECT_FILE
 from mizan_action.sources.repository import Repository, pack_folders, yaml_files
+from mizan_action.support import limits
+from mizan_action.support.findings import Finding, Place, Unreadable, did_you_mean
 
 _FOLDERS = ("templates", "evalsets")
 _WHERE = "packs/*/templates/, packs/*/evalsets/ and evalsets/, or templates/ where there is no packs/"

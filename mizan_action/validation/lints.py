@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
-from mizan_action.findings import Finding
 from mizan_action.manifests.model_names import bare_model
 from mizan_action.metrics.kinds import COMPUTED_KINDS
+from mizan_action.support.findings import Finding
 from mizan_action.validation.names import is_off_vertex, judge_faults
 from mizan_action.validation.prompts import Template
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from mizan_action import limits
-from mizan_action.findings import Finding, Place, did_you_mean
 from mizan_action.manifests.evalset import Member
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import MetricError, Options
 from mizan_action.metrics.binding import BoundMember, bind_member
 from mizan_action.metrics.kinds import metric_for
 from mizan_action.sources.repository import Repository, shipped_template_paths
+from mizan_action.support import limits
+from mizan_action.support.findings import Finding, Place, did_you_mean
 from mizan_action.validation.checked_set import CheckedSet
 from mizan_action.validation.lints import prebuilt_off_vertex
 from mizan_action.validation.names import id_faults, is_off_vertex, judge_faults, sentences

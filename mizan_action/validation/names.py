@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mizan_action.findings import Finding, Place
 from mizan_action.manifests.lenient import is_portable_id
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.model_names import is_retired, misrouted, parse_judge_name, prefix_hint
 from mizan_action.manifests.pack import NAMESPACE_PATTERN, Pack
 from mizan_action.manifests.project import Project
 from mizan_action.manifests.versions import is_strict_version
+from mizan_action.support.findings import Finding, Place
 
 
 def id_format(manifest: Loaded[Any]) -> Iterator[Finding]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from mizan_action.findings import Finding, did_you_mean
 from mizan_action.manifests.native import NATIVE_METRICS, ROUGE_TYPES, NativeMetric, role_inputs
 from mizan_action.manifests.template import Native
+from mizan_action.support.findings import Finding, did_you_mean
 from mizan_action.validation.kinds import non_text_input, undeclared_input
 from mizan_action.validation.prompts import Template
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from mizan_action.findings import Finding, did_you_mean
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.native import NATIVE_METRICS, role_inputs
 from mizan_action.manifests.placeholders import PLACEHOLDER, placeholders
@@ -11,6 +10,7 @@ from mizan_action.metrics.base import MetricError
 from mizan_action.metrics.heuristic import value_placeholders
 from mizan_action.metrics.kinds import metric_for
 from mizan_action.metrics.structured import StructuredMetric
+from mizan_action.support.findings import Finding, did_you_mean
 
 Template = Loaded[MetricTemplate]
 

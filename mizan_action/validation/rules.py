@@ -7,8 +7,8 @@ finding, and the rule would only add false ones.
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from mizan_action.findings import Finding
 from mizan_action.sources.repository import Repository
+from mizan_action.support.findings import Finding
 from mizan_action.validation import (
     cases,
     columns,
@@ -58,7 +58,7 @@ TEMPLATE_RULES: Rules = {
 SET_RULES: Rules = {
     # These two come first: the others read what they find.
     members.bind_members: "",
-    cases.survey_cases: "spec.cases",
+    cases.check_cases: "spec.cases",
     cases.reserved_defaults: "",
     members.judges: "",
     members.scoreless_members: "",

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from mizan_action.cases.reader import target_placeholders
-from mizan_action.findings import Finding, Unreadable, did_you_mean
 from mizan_action.manifests.evalset import Target
 from mizan_action.manifests.text_files import matches
+from mizan_action.support.findings import Finding, Unreadable, did_you_mean
 from mizan_action.validation.checked_set import CheckedSet
 from mizan_action.validation.names import judge_faults
 
@@ -84,11 +84,11 @@ def target_prompt(checked: CheckedSet) -> Iterator[Finding]:
     except Unreadable as unreadable:
         yield unreadable.finding
         return
-    supplied = {"id", "tags", *checked.survey.census.columns, *checked.spec.defaults}
-    columns = checked.survey.columns
+    supplied = {"id", "tags", *checked.contents.counts.columns, *checked.spec.defaults}
+    columns = checked.contents.columns
     supplied |= {name for key, name in columns.inputs.items() if key in supplied and key not in columns.meanings}
     for name in names:
-        if checked.survey.whole and name not in supplied:
+        if checked.contents.whole and name not in supplied:
             message = f"No column or default supplies {{{{{name}}}}} in the target's prompt."
             fix = did_you_mean(name, supplied, f"Add a column '{name}'.")
             yield checked.at("target", "prompt").error("missing-column", message, fix)

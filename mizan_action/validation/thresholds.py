@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from mizan_action.findings import Finding, Place
 from mizan_action.metrics.aggregation import aggregate
 from mizan_action.metrics.binding import BoundMember
+from mizan_action.support.findings import Finding, Place
 from mizan_action.validation.checked_set import CheckedSet
 
 
@@ -49,7 +49,7 @@ def set_threshold(checked: CheckedSet) -> Iterator[Finding]:
     if not counted:
         fix = "Set 'counted: true' on a member: pairwise, choice and custom_schema are not counted by default."
         yield place.warning("threshold-range", "No member is counted, so the set has no score for a threshold.", fix)
-    elif len(scales) == len(counted) and not checked.survey.names_metrics:
+    elif len(scales) == len(counted) and not checked.contents.names_metrics:
         lows, highs = zip(*([(0, 1)] * len(scales) if aggregation.normalize else scales), strict=True)
         weights = [member.spec.effective_weight for member in counted]
         low, high = (aggregate(aggregation.method, ends, weights) for ends in (lows, highs))
@@ -87,26 +87,26 @@ def ignored_weights(checked: CheckedSet) -> Iterator[Finding]:
 
 def must_pass_needs_threshold(checked: CheckedSet) -> Iterator[Finding]:
     thresholds = [checked.spec.aggregation.threshold, *(member.threshold for member in checked.spec.members)]
-    if checked.survey.must_pass and all(threshold is None for threshold in thresholds):
+    if checked.contents.must_pass and all(threshold is None for threshold in thresholds):
         message = f"The case is marked mustPass, but {checked.manifest.value.id} has no threshold that it could miss."
-        yield checked.survey.must_pass.warning("must-pass", message, "Give the set or a member a threshold.")
+        yield checked.contents.must_pass.warning("must-pass", message, "Give the set or a member a threshold.")
 
 
 def labels_needed(checked: CheckedSet) -> Iterator[Finding]:
-    survey = checked.survey
-    if not survey.whole:
+    contents = checked.contents
+    if not contents.whole:
         return
-    if checked.spec.agreement.min is not None and checked.all_bound and not survey.labelled.total():
+    if checked.spec.agreement.min is not None and checked.all_bound and not contents.labelled.total():
         fix = "Add an 'expected' column" + (" to a set of stored answers." if checked.spec.target else ".")
         yield checked.at("agreement", "min").error("no-labels", "agreement.min is set, but no label applies.", fix)
     for index, member in checked.members.items():
         scored = member.counted or member.spec.threshold is not None
-        unlabelled = survey.judged[index] - survey.labelled[index]
+        unlabelled = contents.judged[index] - contents.labelled[index]
         if member.metric.verdict_type.name == "choice" and scored and unlabelled:
             message = (
                 f"{member.spec.metric} is a choice, which scores against a label, "
-                f"but {unlabelled:,} of its {survey.judged[index]:,} cases have none."
+                f"but {unlabelled:,} of its {contents.judged[index]:,} cases have none."
             )
-            report = Place.warning if survey.labelled[index] else Place.error
+            report = Place.warning if contents.labelled[index] else Place.error
             fix = f"Give the right option in 'expected.{member.spec.metric}'."
             yield report(checked.at("members", index), "no-labels", message, fix)

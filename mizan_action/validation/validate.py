@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from mizan_action.findings import Finding
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.pack import Pack
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.sources.repository import Repository
+from mizan_action.support.findings import Finding
 from mizan_action.validation import rules
 from mizan_action.validation.checked_set import CheckedSet
 

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support import mizan
+from tests.repos import mizan
 
 PRICES = {"prices": {"strong": {"input": 10, "output": 50}, "cheap": {"input": 1, "output": 5}}}
 

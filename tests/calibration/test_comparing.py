@@ -9,11 +9,11 @@ from jsonschema import validate
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
-from mizan_action.gate.calibration.record import Calibration
-from mizan_action.reports.calibration.page import calibration_page
+from mizan_action.calibration.record import Calibration
+from mizan_action.calibration.report.page import calibration_page
 from tests.calibration.judges import PRICES, by_model, calibrate, flags, labelled_rows, number_in, wrong_on
 from tests.fakes.openai import completion, error
-from tests.support import PROJECT_ROOT, mizan
+from tests.repos import PROJECT_ROOT, mizan
 
 
 @pytest.fixture(autouse=True)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mizan_action.gate.calibration.constant import against_constant, mid_p
-from mizan_action.gate.judgement import Judgement
+from mizan_action.calibration.constant import against_constant, mid_p
+from mizan_action.records.judgement import Judgement
 from tests.calibration.judges import PRICES, calibrate, flags, wrong_on
-from tests.support import mizan
+from tests.repos import mizan
 
 GOOD, BAD = range(1, 120, 2), range(0, 80, 2)
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.calibration.judges import PRICES, flags, labelled_rows, wrong_on
 from tests.reports.hostile import EVERYTHING
-from tests.support import mizan_process
+from tests.repos import mizan_process
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
 MARKUP = "</title><img src=x onerror=alert(1)>\x1b[2J##[error]"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.calibration.judges import calibrate, labelled_rows, wrong_on
-from tests.support import PROJECT_ROOT, mizan
+from tests.repos import PROJECT_ROOT, mizan
 
 GOOD_ROW = {"metric": "demo/good", "fields": {"response": "fine"}, "expected": "PASS"}
 

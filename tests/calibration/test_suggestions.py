@@ -9,13 +9,13 @@ import yaml
 from scipy import stats
 from sklearn.metrics import roc_curve
 
-from mizan_action.gate.calibration.figures import latency
-from mizan_action.gate.calibration.thresholds import rounded_down, suggest_pass_mark
-from mizan_action.gate.judgement import Judgement
-from mizan_action.gate.record import MemberRules
+from mizan_action.calibration.figures import latency
+from mizan_action.calibration.thresholds import rounded_down, suggest_pass_mark
 from mizan_action.gate.statistics import paired_share_interval, share_interval
+from mizan_action.records.judgement import Judgement
+from mizan_action.records.run import MemberRules
 from tests.calibration.judges import calibrate, flags, labelled_rows, wrong_on
-from tests.support import mizan
+from tests.repos import mizan
 
 
 def pasted(*arguments):

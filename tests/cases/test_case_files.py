@@ -9,11 +9,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mizan_action import limits
 from mizan_action.cases import json_files
 from mizan_action.cases.case import Columns
 from mizan_action.cases.reader import read_case_file
 from mizan_action.cases.values import as_json, as_text
+from mizan_action.support import limits
 
 CLEAN = 'id,response,expected\na,"Yes, café",1\nb,"two\nlines",0\n'
 CASES = [("a", {"response": "Yes, café"}, {"": "1"}), ("b", {"response": "two\nlines"}, {"": "0"})]

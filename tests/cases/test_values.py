@@ -7,7 +7,7 @@ from mizan_action.cases.reader import read_cases
 from mizan_action.sources.repository import load_repository
 from mizan_action.sources.revisions import checked_out
 from tests.cases.scoring import exact_match, forbid, heuristic, lines, scores
-from tests.support import mizan, responses
+from tests.repos import mizan, responses
 from tests.validation.findings import findings_of, only_finding
 
 GATED = {"members": [{"metric": "demo/good", "threshold": 1}]}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import mizan
+from tests.repos import mizan
 
 ROWS = [{"response": "Fine."}, {"response": "Too rude."}]
 FILES = {

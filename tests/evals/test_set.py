@@ -4,7 +4,7 @@ import pytest
 
 from tests.evals.commands import PNG, fields, stored
 from tests.library.commands import fails, succeeds
-from tests.support import evalset_data, mizan, template_data
+from tests.repos import evalset_data, mizan, template_data
 
 pytestmark = pytest.mark.usefixtures("openai")
 

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 from tests.fakes.server import FakeServer, Response
-from tests.support import Repo
+from tests.repos import Repo
 
 
 class GitServer(FakeServer):

@@ -1,4 +1,4 @@
-from tests.github.conftest import github, hosted, pauses
-from tests.run.conftest import cache
+from tests.calls.conftest import cache
+from tests.ci.conftest import github, hosted, pauses
 
 __all__ = ["cache", "github", "hosted", "pauses"]

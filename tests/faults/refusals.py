@@ -5,7 +5,7 @@ import resource
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tests.support import mizan_process, responses
+from tests.repos import mizan_process, responses
 
 MIB = 2**20
 MEMORY_CAP = 512 * MIB

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.support import MIZAN, mizan_process, responses
+from tests.repos import MIZAN, mizan_process, responses
 
 
 @pytest.mark.parametrize("start", [0, 4096])

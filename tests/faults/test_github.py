@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from mizan_action.github import api
+from mizan_action.ci.github import api
 from tests.fakes.github import TOKEN, error, lost_answer
 from tests.fakes.server import Response
 

@@ -9,7 +9,7 @@ import pytest
 from tests.fakes.openai import by_keywords, completion, error
 from tests.reports.hostile import EVERYTHING
 from tests.reports.rendered import LIVE, OUR_TAGS, TABLE_TAGS, Rendered
-from tests.support import evalset_data, mizan, mizan_process, template_data
+from tests.repos import evalset_data, mizan, mizan_process, template_data
 
 # Short enough to be a file's name, and to be shown where long texts are cut.
 SHORT = "<img src=x onerror=alert(1)>|@octocat `\x1b[2J\n::error::x ##[error]x ![x](y) <!-- ]]> \u202e#1"

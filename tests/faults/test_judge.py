@@ -10,7 +10,7 @@ import pytest
 from mizan_action.judges import pacing
 from tests.fakes.openai import by_keywords, error
 from tests.fakes.server import Response
-from tests.support import mizan, responses
+from tests.repos import mizan, responses
 
 
 @pytest.fixture

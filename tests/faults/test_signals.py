@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.fakes.openai import by_keywords, prompt_of
-from tests.support import MIZAN, mizan, responses
+from tests.repos import MIZAN, mizan, responses
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
 CASES, IN_FLIGHT = 800, 4

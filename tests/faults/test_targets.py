@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from mizan_action.runner.targets.processes import Processes, Program
+from mizan_action.targets.processes import Processes, Program
 from tests.fakes.openai import by_keywords
 from tests.fakes.server import FakeServer, Response
-from tests.gate.apps import App, sh
-from tests.support import MIZAN, responses
+from tests.repos import MIZAN, responses
+from tests.targets.apps import App, sh
 
 
 @pytest.fixture

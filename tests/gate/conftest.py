@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support import mizan
+from tests.repos import mizan
 
 # The prompt file says how each question is answered. A file outside the repository stands for what both sides share:
 # `installed` overrides every answer, and `next` is a list of answers for one question, used up one by one.

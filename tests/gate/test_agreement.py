@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import mizan
+from tests.repos import mizan
 
 
 def member_of(repo, rows, **spec):

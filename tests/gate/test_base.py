@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from mizan_action.pipeline.options import RunOptions
+from mizan_action.pipeline.options import Policy, Revisions, RunOptions
 from mizan_action.pipeline.run import run
 from tests.fakes.openai import by_keywords, error
-from tests.support import Repo, mizan, responses
+from tests.repos import Repo, mizan, responses
 
 
 def answers(count=30, rude=0, wording="fine"):
@@ -101,7 +101,7 @@ def test_an_unattended_run_does_not_fall_to_the_embedded_judge_for_the_base(repo
     repo.evalset(rows=answers(2))
     repo.commit()
     repo.write("mizan.yaml", {"defaultModel": "openai:judge"})
-    record = run(RunOptions(base="main", unattended=True))
+    record = run(RunOptions(revisions=Revisions("main"), policy=Policy(unattended=True)))
     assert (record.verdict, [use.name for use in record.judges]) == ("PASSED", ["openai:judge"])
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import mizan, responses
+from tests.repos import mizan, responses
 
 
 def scores(*values, **columns):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.fakes.openai import by_keywords, error
-from tests.support import mizan, responses
+from tests.repos import mizan, responses
 
 
 def asked(count, answer="fine", prefix="c"):

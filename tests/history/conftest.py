@@ -1,6 +1,6 @@
 import pytest
 
-from tests.github.conftest import github, hosted, pauses
+from tests.ci.conftest import github, hosted, pauses
 
 __all__ = ["github", "hosted", "pauses"]
 

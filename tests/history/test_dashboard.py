@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from mizan_action.gate.past_runs import Series
+from mizan_action.history.past_runs import Series
 from tests.history.years import MEMBERS, Years, commit_files
-from tests.support import mizan
+from tests.repos import mizan
 
 HOSTILE = '../../x"></script></title><img src=x onerror=alert(1)>'
 
@@ -130,7 +130,7 @@ def test_a_build_that_is_interrupted_leaves_the_last_page_whole(site, monkeypatc
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = (site / "index.html").read_bytes()
-    monkeypatch.setattr("mizan_action.pipeline.history.overview", cut_short)
+    monkeypatch.setattr("mizan_action.history.commands.overview", cut_short)
     assert "No space left" in mizan("history", "--html=site").stderr
     assert (site / "index.html").read_bytes() == before
 

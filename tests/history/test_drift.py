@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mizan_action.gate.drift import FALSE_ALARMS, Limits, next_night, unstable_cases
-from mizan_action.gate.night_gap import gap_between
-from mizan_action.gate.past_runs import Watch
 from mizan_action.gate.statistics import t_below
+from mizan_action.history.drift import FALSE_ALARMS, Limits, next_night, unstable_cases
+from mizan_action.history.night_comparison import gap_between
+from mizan_action.history.past_runs import Watch
 
 
 def noisy(levels, cases=60, shift=0.0, seed=0):

@@ -9,7 +9,7 @@ import pytest
 from mizan_action.history.branch import BRANCH
 from tests.fakes.github import TOKEN, error, lost_answer
 from tests.fakes.openai import completion
-from tests.support import PROJECT_ROOT, mizan, responses
+from tests.repos import PROJECT_ROOT, mizan, responses
 
 BOT = "github-actions[bot]"
 FINE = [f"Private answer {number}." for number in range(8)]

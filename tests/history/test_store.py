@@ -9,11 +9,11 @@ import pytest
 from mizan_action.history import snapshot
 from mizan_action.history.archive import Archive
 from mizan_action.history.branch import BRANCH, RemoteBranch, local_branch
-from mizan_action.pipeline.nightly import earlier_nights
-from mizan_action.sources.git import GitError
+from mizan_action.history.nightly import earlier_nights
+from mizan_action.support.git import GitError
 from tests.history.years import MEMBERS, Years, commit_files
 from tests.racing import race
-from tests.support import PROJECT_ROOT, Repo, mizan, responses
+from tests.repos import PROJECT_ROOT, Repo, mizan, responses
 
 APPEND = """
 import sys
@@ -67,7 +67,7 @@ def test_a_push_that_a_rule_rejects_is_given_up(origin, tmp_path):
 
 
 def test_only_the_files_that_are_read_are_fetched(origin, years, tmp_path, monkeypatch):
-    monkeypatch.setattr("mizan_action.pipeline.nightly.REMEMBERED_NIGHTS", 3)
+    monkeypatch.setattr("mizan_action.history.nightly.REMEMBERED_NIGHTS", 3)
     last = [years.night() for _ in range(9)][-1]
     years.commit(origin.root)
     branch = opened(origin, tmp_path)

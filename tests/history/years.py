@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 
 from ulid import ULID
 
-from mizan_action.gate.past_runs import Series
 from mizan_action.gate.statistics import mean, mean_interval
 from mizan_action.history.archive import Archive, files_of
 from mizan_action.history.branch import BRANCH
+from mizan_action.history.nightly import add_drift, earlier_nights
+from mizan_action.history.past_runs import Series
 from mizan_action.history.snapshot import take_snapshot
-from mizan_action.pipeline.nightly import add_drift, earlier_nights
-from tests import records
+from tests import sample_records as records
 
 FIRST_NIGHT = datetime(2025, 1, 1, 3, 17, tzinfo=UTC)
 MEMBERS = ("support/helpful", "support/polite", "support/grounded", "support/concise", "support/on-policy")

@@ -1,6 +1,6 @@
 """Short ways to say what the tests of the registry say often."""
 
-from tests.support import mizan
+from tests.repos import mizan
 
 
 def succeeds(*arguments):

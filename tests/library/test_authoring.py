@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.library.commands import create, fails, get, ids, succeeds
-from tests.support import mizan_process
+from tests.repos import mizan_process
 
 
 def update(template_id, *flags):

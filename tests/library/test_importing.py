@@ -1,8 +1,8 @@
 import pytest
 
-from mizan_action import limits
+from mizan_action.support import limits
 from tests.library.commands import actions, create, fails, get, ids, succeeds
-from tests.support import evalset_data, template_data
+from tests.repos import evalset_data, template_data
 
 STRATEGIES = ("newer", "skip", "overwrite", "fork")
 # Edited here, incoming version, incoming prompt: the action of each strategy.

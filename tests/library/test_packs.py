@@ -2,10 +2,10 @@ import stat
 
 import pytest
 
-from mizan_action.pipeline import trial
+from mizan_action.evals import dry_run as trial
 from tests.fakes.openai import error
 from tests.library.commands import actions, create, fails, get, succeeds
-from tests.support import mizan
+from tests.repos import mizan
 
 COMPLETE = ["--prompt", "Rate {{response}}", "--input", "response:text:true", "--license", "MIT", "--description", "D"]
 

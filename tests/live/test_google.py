@@ -2,10 +2,10 @@
 
 import pytest
 
-from mizan_action.pipeline.doctor import green_square
-from mizan_action.settings import load_settings
-from tests.google.asking import PAIR, evaluate, media_input
-from tests.support import mizan
+from mizan_action.evals.doctor import green_square
+from mizan_action.support.settings import load_settings
+from tests.judges.google.asking import PAIR, evaluate, media_input
+from tests.repos import mizan
 
 pytestmark = pytest.mark.live
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from mizan_action.manifests.content_hash import content_hash
 from mizan_action.manifests.loader import load_manifest
 from mizan_action.manifests.yaml_reader import read_yaml
-from tests.support import evalset_data, template_data
+from tests.repos import evalset_data, template_data
 from tests.validation.findings import findings_of
 
 

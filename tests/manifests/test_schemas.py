@@ -4,14 +4,14 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
+from mizan_action.cli.json_schemas import SCHEMAS, schema_text
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import read_document
 from mizan_action.manifests.pack import Pack
 from mizan_action.manifests.project import Project
 from mizan_action.manifests.structure import key_paths
 from mizan_action.manifests.template import MetricTemplate
-from mizan_action.reports.json_schemas import SCHEMAS, schema_text
-from tests.support import PROJECT_ROOT, evalset_data, template_data
+from tests.repos import PROJECT_ROOT, evalset_data, template_data
 from tests.validation.findings import findings_of
 
 MANUAL = (PROJECT_ROOT / "docs/manifests.md").read_text()

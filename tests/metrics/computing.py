@@ -2,7 +2,7 @@
 
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.kinds import metric_for
-from tests.support import template_data
+from tests.repos import template_data
 
 
 def computation(metric, **native):

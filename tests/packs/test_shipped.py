@@ -11,7 +11,7 @@ from semver import Version
 from mizan_action.manifests.content_hash import content_hash
 from mizan_action.metrics.kinds import COMPUTED_KINDS
 from mizan_action.sources.repository import shipped_template, shipped_template_paths
-from tests.support import PROJECT_ROOT, mizan, responses
+from tests.repos import PROJECT_ROOT, mizan, responses
 
 PACKS = PROJECT_ROOT / "packs"
 TEMPLATES = {name: shipped_template(name).value for name in shipped_template_paths()}

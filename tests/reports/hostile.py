@@ -2,8 +2,8 @@
 
 from hypothesis import strategies
 
-from mizan_action.gate.record import RunRecord
-from tests.records import eventful_record
+from mizan_action.records.run import RunRecord
+from tests.sample_records import eventful_record
 
 PIECES = [
     *("@octocat", "@org/team", "#123", "GH-7", "owner/repo#4", "deadbeef", "a1b2c3d4e5", "GHSA-abcd-efgh-jkmp"),

@@ -3,8 +3,8 @@
 import pytest
 
 from mizan_action.reports.formats import FORMATS, write_reports
-from tests.records import eventful_record, judgement, record, write_run
-from tests.support import mizan
+from tests.repos import mizan
+from tests.sample_records import eventful_record, judgement, record, write_run
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -7,8 +7,8 @@ import pytest
 
 from mizan_action.reports import html_cases, html_media
 from mizan_action.reports.formats import write_reports
-from tests.records import eval_set, eventful_record, highlight, judgement, member, record, write_run
 from tests.reports.hostile import EVERYTHING, PIECES, hostile_record
+from tests.sample_records import eval_set, eventful_record, highlight, judgement, member, record, write_run
 
 SQUARE = '<svg xmlns="http://www.w3.org/2000/svg" width="30" height="30"><script>alert(1)</script></svg>'
 

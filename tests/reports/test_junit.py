@@ -1,8 +1,8 @@
 from xml.etree import ElementTree
 
 from mizan_action.reports.formats import write_reports
-from tests.records import eval_set, judgement, record, write_run
 from tests.reports.hostile import EVERYTHING
+from tests.sample_records import eval_set, judgement, record, write_run
 
 
 def junit(folder, run, judgements=()):

@@ -7,9 +7,9 @@ from hypothesis import example, given, settings, strategies
 from mizan_action.reports.document import Paragraph, code, line
 from mizan_action.reports.markdown import markdown_blocks, render_markdown
 from mizan_action.reports.scorecard.opening import title
-from tests.records import eval_set, eventful_record, highlight, record
 from tests.reports.hostile import EVERYTHING, PIECES, hostile_record, texts
 from tests.reports.rendered import LIVE, OUR_TAGS, TABLE_TAGS, Rendered
+from tests.sample_records import eval_set, eventful_record, highlight, record
 
 
 @settings(max_examples=60)

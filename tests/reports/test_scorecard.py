@@ -8,7 +8,7 @@ from mizan_action.reports import numbers
 from mizan_action.reports.markdown import render_markdown
 from mizan_action.reports.scorecard.opening import title
 from mizan_action.reports.terminal import print_scorecard
-from tests.records import POLICY, eval_set, eventful_record, highlight, member, record
+from tests.sample_records import POLICY, eval_set, eventful_record, highlight, member, record
 
 
 @pytest.fixture(params=["terminal", "markdown"])

@@ -5,8 +5,8 @@ from itertools import cycle
 import pytest
 
 from mizan_action.reports.terminal import print_scorecard
-from tests.records import eval_set, eventful_record, highlight, member, record
 from tests.reports.hostile import EVERYTHING, PIECES, hostile_record
+from tests.sample_records import eval_set, eventful_record, highlight, member, record
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from mizan_action.findings import Place
 from mizan_action.reports.findings import FORMATS
-from tests.support import PROJECT_ROOT, Repo, mizan, template_data
+from mizan_action.support.findings import Place
+from tests.repos import PROJECT_ROOT, Repo, mizan, template_data
 from tests.validation.findings import only_finding
 
 

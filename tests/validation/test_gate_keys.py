@@ -2,7 +2,7 @@ import pytest
 
 from mizan_action.cases.reader import read_cases
 from mizan_action.sources.repository import load_repository
-from tests.support import responses
+from tests.repos import responses
 from tests.validation.findings import findings_of, only_finding
 
 LOW = {"min": 1, "max": 5, "better": "low"}

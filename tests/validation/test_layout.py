@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from mizan_action.validation.layout import unread_sets
-from tests.support import evalset_data, template_data
+from tests.repos import evalset_data, template_data
 from tests.validation.findings import findings_of
 
 PLAIN = yaml.safe_dump(evalset_data(), sort_keys=False)

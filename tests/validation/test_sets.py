@@ -2,10 +2,10 @@ import tracemalloc
 
 import pytest
 
-from mizan_action import limits
 from mizan_action.cases.reader import read_cases, read_defaults
 from mizan_action.sources.repository import load_repository
-from tests.support import evalset_data, responses
+from mizan_action.support import limits
+from tests.repos import evalset_data, responses
 from tests.validation.findings import findings_of, only_finding, rules_of
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(30)

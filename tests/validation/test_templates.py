@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import template_data
+from tests.repos import template_data
 from tests.validation.findings import findings_of, only_finding, rules_of
 
 FILE = "packs/demo/templates/good.yaml"

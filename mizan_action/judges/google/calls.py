@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from mizan_action.judges.http import retry_after_in
 from mizan_action.judges.protocol import BadReply, JudgeError, Transient, Unusable
 from mizan_action.judges.threads import in_daemon_thread
-from mizan_action.redaction import redacted
-from mizan_action.terminal_text import one_line
+from mizan_action.support.redaction import redacted
+from mizan_action.support.text import one_line
 
 T = TypeVar("T")
 

@@ -16,7 +16,7 @@ from mizan_action.judges.google.calls import Refusal, call
 from mizan_action.judges.http import judge_timeout
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import JudgeError, Unusable
-from mizan_action.settings import Settings
+from mizan_action.support.settings import Settings
 
 if TYPE_CHECKING:
     from mizan_action.judges.google.sign_in import SharedCredentials

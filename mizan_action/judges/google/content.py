@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mizan_action import limits
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import BadReply, Chat, JudgeError, Reply
-from mizan_action.terminal_text import one_line
+from mizan_action.support import limits
+from mizan_action.support.text import one_line
 
 # The evaluation service drops any other type without a word, and judges what is left.
 _READABLE = {

@@ -7,10 +7,10 @@ from typing import Any
 import httpx
 from google import genai
 
-from mizan_action import limits
 from mizan_action.judges.google.content import read_response, request_body
 from mizan_action.judges.protocol import BadReply, Chat, Reply
-from mizan_action.redaction import redacted
+from mizan_action.support import limits
+from mizan_action.support.redaction import redacted
 
 
 class Generator:

@@ -2,10 +2,10 @@
 
 import re
 
-from mizan_action.errors import UsageError
 from mizan_action.judges.protocol import Chat, Destination, Evaluation, Request
 from mizan_action.manifests.model_names import bare_model
-from mizan_action.settings import Settings
+from mizan_action.support.errors import UsageError
+from mizan_action.support.settings import Settings
 
 GLOBAL = "global"
 _GLOBAL_ONLY = ("gemini-3.5", "gemini-3.7", "gemini-3.8", "gemini-4-")

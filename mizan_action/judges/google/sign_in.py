@@ -12,8 +12,8 @@ from google.auth.transport.requests import Request
 
 from mizan_action.judges.google.advice import SIGN_IN
 from mizan_action.judges.protocol import JudgeError, Transient, Unusable
-from mizan_action.redaction import redacted
-from mizan_action.terminal_text import one_line
+from mizan_action.support.redaction import redacted
+from mizan_action.support.text import one_line
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 _SECRET_FIELDS = ("subject_token", "refresh_token", "client_secret", "assertion")

@@ -7,11 +7,11 @@ from google.api_core.exceptions import PreconditionFailed
 from google.auth.credentials import AnonymousCredentials, Credentials
 from google.cloud.storage import Client
 
-from mizan_action import limits
 from mizan_action.judges.google.pool import Pool
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import JudgeError
-from mizan_action.settings import Settings
+from mizan_action.support import limits
+from mizan_action.support.settings import Settings
 
 _FOLDER = "mizan-staging"
 _CHUNK_BYTES = 8 * limits.MIB

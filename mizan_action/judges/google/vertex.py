@@ -30,8 +30,8 @@ from mizan_action.judges.protocol import (
     Unusable,
 )
 from mizan_action.manifests.model_names import prefix_hint
-from mizan_action.redaction import redacted
-from mizan_action.settings import Settings
+from mizan_action.support.redaction import redacted
+from mizan_action.support.settings import Settings
 
 if TYPE_CHECKING:
     from mizan_action.judges.google.evaluation import EvaluationService

@@ -24,7 +24,7 @@ class Message(NamedTuple):
     content: str
 
 
-class Job(NamedTuple):
+class ModelRequest(NamedTuple):
     """Everything that the model is sent."""
 
     task: Literal["label", "write", "explain"]
@@ -36,7 +36,7 @@ class Job(NamedTuple):
     sample: int = 0
 
 
-def job_for(chat: Chat) -> Job:
+def job_for(chat: Chat) -> ModelRequest:
     if labels := chat.labels:
         # Probabilities are the same in every sample, so all samples are one job.
         system = "\n".join(filter(None, (_ROLE, _YES_OR_NO if _is_boolean(labels) else "", chat.system)))
@@ -44,10 +44,10 @@ def job_for(chat: Chat) -> Job:
         messages = _turns(
             chat, system, lambda prompt: f"{prompt.rstrip()}\n\n{question}", lambda reply: spoken(reply[labels.key])
         )
-        return Job("label", messages, labels)
+        return ModelRequest("label", messages, labels)
     if chat.reply_format == _EXPLAIN:
         messages = _turns(chat, chat.system, chat.user_text, lambda reply: str(reply["explanation"]))
-        return Job("explain", messages, token_limit=_EXPLANATION_TOKENS)
+        return ModelRequest("explain", messages, token_limit=_EXPLANATION_TOKENS)
     schema = chat.bare_schema or chat.schema
     unwanted = "explanation" if chat.bare_schema else None
 
@@ -58,7 +58,7 @@ def job_for(chat: Chat) -> Job:
     limit = _TEXT_TOKENS if schema is None else (_TEXT_TOKENS + len(json.dumps(schema))) // 2
     temperature = _SAMPLING_TEMPERATURE if chat.sample else 0
     messages = _turns(chat, chat.system, chat.user_text, as_json)
-    return Job("write", messages, None, schema, limit, temperature, chat.sample)
+    return ModelRequest("write", messages, None, schema, limit, temperature, chat.sample)
 
 
 def explanation_chat(chat: Chat, verdict: Any) -> Chat | None:

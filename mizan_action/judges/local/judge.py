@@ -4,13 +4,13 @@ import threading
 from functools import cached_property
 from typing import Any
 
-from mizan_action.judges.local.jobs import Job, explanation_chat, job_for
+from mizan_action.judges.local.jobs import ModelRequest, explanation_chat, job_for
 from mizan_action.judges.local.model_process import ModelProcess
 from mizan_action.judges.local.runtime import require_runtime
 from mizan_action.judges.local.source import Source, source_of
 from mizan_action.judges.protocol import Judge, JudgeError, Reply, Request
 from mizan_action.judges.threads import in_daemon_thread
-from mizan_action.settings import Settings
+from mizan_action.support.settings import Settings
 
 
 class LocalJudge(Judge):
@@ -54,7 +54,7 @@ class LocalJudge(Judge):
         if self._process:
             self._process.stop()
 
-    def _do(self, job: Job) -> Reply:
+    def _do(self, job: ModelRequest) -> Reply:
         from mizan_action.judges.local.store import quantised
 
         with self._one_at_a_time:

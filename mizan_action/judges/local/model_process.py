@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mizan_action.judges.local import children
-from mizan_action.judges.local.jobs import Job
+from mizan_action.judges.local.jobs import ModelRequest
 from mizan_action.judges.local.runtime import Full
 from mizan_action.judges.protocol import Reply, Unusable
 
@@ -17,7 +17,7 @@ class ModelProcess:
         self._folder = folder
         self._child: Any = None
 
-    def perform(self, job: Job) -> Reply:
+    def perform(self, job: ModelRequest) -> Reply:
         outcome = self._exchange(job)
         if isinstance(outcome, Full):
             self.stop()
@@ -35,7 +35,7 @@ class ModelProcess:
             with suppress(BrokenPipeError):
                 child.stdin.close()
 
-    def _exchange(self, job: Job) -> Reply | Exception:
+    def _exchange(self, job: ModelRequest) -> Reply | Exception:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         child: Any = self._child or children.start("worker", self._folder, **pipes)
         self._child = child

@@ -7,13 +7,13 @@ import sys
 from pathlib import Path
 
 from mizan_action.judges.local.failures import reason
-from mizan_action.judges.local.jobs import Job, brief
+from mizan_action.judges.local.jobs import ModelRequest, brief
 from mizan_action.judges.local.labels import read_label
 from mizan_action.judges.local.runtime import Full, Runtime
 from mizan_action.judges.protocol import JudgeError, Reply
 
 
-def perform(runtime: Runtime, job: Job) -> Reply:
+def perform(runtime: Runtime, job: ModelRequest) -> Reply:
     if job.labels:
         return read_label(runtime, job.messages, job.labels)
     if job.task == "explain":

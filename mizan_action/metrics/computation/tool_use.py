@@ -9,7 +9,7 @@ from mizan_action.manifests.template import Native
 from mizan_action.metrics.base import MetricError, Verdict
 from mizan_action.metrics.json_values import comparable
 from mizan_action.metrics.tool_calls import BrokenCall, Call, UnreadableCalls, is_plain_text, read_calls
-from mizan_action.terminal_text import counted, one_line
+from mizan_action.support.text import counted, one_line
 
 _CALLS = '[{"name": "search", "arguments": {"query": "..."}}]'
 _FIXES = {

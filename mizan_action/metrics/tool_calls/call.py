@@ -7,7 +7,7 @@ from typing import Any
 from mizan_action.metrics.replies import strict_json
 from mizan_action.metrics.tool_calls import shapes
 from mizan_action.metrics.tool_calls.shapes import Item, folded
-from mizan_action.terminal_text import one_line
+from mizan_action.support.text import one_line
 
 
 class UnreadableCalls(ValueError):

@@ -1,11 +1,11 @@
 """How far a set's judges can be trusted: agreement with the labels, and the biases of a pairwise judge."""
 
 from mizan_action.gate.cases import falls_short, within_of
-from mizan_action.gate.record import Agreement, MemberResult, SetResult
+from mizan_action.records.run import Agreement, MemberResult, SetResult
 from mizan_action.reports.document import Block, Fold, Line, Paragraph, cell, code, joined, line, strong, table
 from mizan_action.reports.numbers import between, exact, number, percent
 from mizan_action.reports.scorecard.members import change_cells, change_note
-from mizan_action.terminal_text import counted
+from mizan_action.support.text import counted
 
 _MOST_CLASSES = 8
 

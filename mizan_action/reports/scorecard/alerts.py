@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from mizan_action.gate.record import MemberResult, RunRecord, SetResult
+from mizan_action.records.run import MemberResult, RunRecord, SetResult
 from mizan_action.reports.document import Line, code, joined, line, strong
-from mizan_action.terminal_text import counted, one_line
+from mizan_action.support.text import counted, one_line
 
 _MOST_SETS = 3
 _MOST_CASES = 5

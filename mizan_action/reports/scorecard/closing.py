@@ -2,7 +2,7 @@
 
 import shlex
 
-from mizan_action.gate.record import JudgeUse, RunRecord, TemplateChange
+from mizan_action.records.run import JudgeUse, RunRecord, TemplateChange
 from mizan_action.reports.document import (
     Block,
     Fold,
@@ -18,7 +18,7 @@ from mizan_action.reports.document import (
     table,
 )
 from mizan_action.reports.numbers import duration, money, spending
-from mizan_action.terminal_text import shortened
+from mizan_action.support.text import shortened
 
 _MOST_TEMPLATES = 100
 _DIFF_CHARACTERS = 8000

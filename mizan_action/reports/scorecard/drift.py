@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mizan_action.gate.record import Difference, Drift, DriftStatus
+from mizan_action.records.run import Difference, Drift, DriftStatus
 from mizan_action.reports.document import (
     Block,
     Cell,
@@ -18,7 +18,7 @@ from mizan_action.reports.document import (
     table,
 )
 from mizan_action.reports.numbers import number, signed
-from mizan_action.terminal_text import counted
+from mizan_action.support.text import counted
 
 DRIFT_TONES: dict[DriftStatus, Tone] = {"drifted": "bad", "recovered": "good", "untested": "warn"}
 _KINDS = {"sudden": "a drop", "slide": "a slow slide"}

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from mizan_action.gate.record import Highlight, HighlightKind, SetResult
+from mizan_action.records.run import Highlight, HighlightKind, SetResult
 from mizan_action.reports.document import Block, Excerpt, Fold, Line, Paragraph, code, joined, line, strong
 from mizan_action.reports.numbers import number, verdict_text
-from mizan_action.terminal_text import one_line
+from mizan_action.support.text import one_line
 
 _TITLES: dict[HighlightKind, str] = {
     "must-pass": "Must-pass cases that did not",

@@ -1,7 +1,7 @@
 """One set's verdict, its members' scores, and how they changed since the base."""
 
 from mizan_action.gate.cases import falls_short
-from mizan_action.gate.record import Change, ChangeStatus, MemberResult, Pairing, RunRecord, SetResult
+from mizan_action.records.run import Change, ChangeStatus, MemberResult, Pairing, RunRecord, SetResult
 from mizan_action.reports.document import (
     Block,
     Cell,
@@ -21,7 +21,7 @@ from mizan_action.reports.document import (
 from mizan_action.reports.numbers import ABSENT, between, exact, number, p_value, percent, signed
 from mizan_action.reports.scorecard.alerts import case_list
 from mizan_action.reports.scorecard.opening import VERDICT_TONES, reasons_to_list
-from mizan_action.terminal_text import counted
+from mizan_action.support.text import counted
 
 STATUS_TONES: dict[ChangeStatus, Tone] = {"regressed": "bad", "improved": "good", "not-compared": "warn"}
 _MOST_TAGS = 30

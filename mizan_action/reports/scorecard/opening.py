@@ -1,8 +1,7 @@
 """The top of a scorecard: did it pass, why not, what to look at, and what a reader must know beside that."""
 
-from mizan_action.findings import Finding, has_errors
-from mizan_action.gate.record import RunRecord, RunVerdict, SetResult
 from mizan_action.gate.run_verdict import seriousness
+from mizan_action.records.run import RunRecord, RunVerdict, SetResult
 from mizan_action.reports.document import (
     Block,
     Fold,
@@ -19,7 +18,8 @@ from mizan_action.reports.document import (
 from mizan_action.reports.numbers import exact, number, percent
 from mizan_action.reports.scorecard.alerts import alerts
 from mizan_action.reports.scorecard.highlights import first_to_read, place
-from mizan_action.terminal_text import counted, one_line
+from mizan_action.support.findings import Finding, has_errors
+from mizan_action.support.text import counted, one_line
 
 VERDICT_TONES: dict[RunVerdict, Tone] = {"PASSED": "good", "FAILED": "bad", "INCOMPLETE": "warn", "SKIPPED": "quiet"}
 _REASON_CHARACTERS = 500

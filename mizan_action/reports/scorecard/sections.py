@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
-from mizan_action.gate.record import RunRecord, SetResult
 from mizan_action.gate.run_verdict import seriousness
+from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.document import Block, Line, code, line
 from mizan_action.reports.scorecard import closing, opening
 from mizan_action.reports.scorecard.agreement import agreement_blocks

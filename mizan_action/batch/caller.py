@@ -1,0 +1,75 @@
+"""The caller of a run with --batch."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from mizan_action.batch.queue import JudgeQueue, LeftToBatch
+from mizan_action.batch.round import Round
+from mizan_action.calls.cache import Cache
+from mizan_action.calls.caller import Caller
+from mizan_action.cases.case import Case
+from mizan_action.judges.protocol import Chat, Judge, Reply, Request
+from mizan_action.targets.base import Answerer
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class BatchPass:
+    """One pass over the cases."""
+
+    queues: Mapping[str, JudgeQueue]
+    """By the judge's name. Other judges are called online."""
+    round: Round | None
+    afresh: bool
+    finishes_online: bool
+
+
+class BatchCaller(Caller):
+    def __init__(self, like: Caller, cache: Cache, batch_pass: BatchPass) -> None:
+        super().__init__(cache, like.spending, like.concurrency, like.pacers)
+        self.batch_pass = batch_pass
+        self._online = Caller(cache, like.spending, like.concurrency, like.pacers)
+
+    @property
+    def online(self) -> Caller:
+        return self._online.again(*self.occasion)
+
+    async def fetch(self, judge: Judge, request: Request, key: bytes, read: Callable[[str], T]) -> tuple[Reply, T]:
+        queue = self.batch_pass.queues.get(judge.name)
+        if queue is None or not isinstance(request, Chat):
+            return await super().fetch(judge, request, key, read)
+        if found := await queue.collected(key, request, read):
+            return found
+        if self.batch_pass.finishes_online and await queue.takes_straggler():
+            return await super().fetch(judge, request, key, read)
+        await queue.leave(key, request)
+        raise LeftToBatch
+
+
+class KeptAnswerer(Answerer):
+    """A target that is asked online, even if it is a model, and whose answers last as long as the round."""
+
+    def __init__(self, target: Answerer, name: str) -> None:
+        super().__init__(target.spec, target.root, target.defaults)
+        self._target = target
+        self._name = [name, target.spec.model_dump_json()]
+
+    async def answer(self, case: Case, caller: Caller) -> dict[str, Any]:
+        if not isinstance(caller, BatchCaller):
+            return await self._target.answer(case, caller)
+        kept = caller.batch_pass.round
+        if kept is None or not (caller.batch_pass.afresh or self.spec.http):
+            return await self._target.answer(case, caller.online)
+        # Not by the watched files, or every commit between two nights would discard the first night's job.
+        key = caller.key([self._name, case.id, self.question(case)])
+        if reply := kept.cache.get(key):
+            return dict(json.loads(reply.text))
+        answer = await self._target.answer(case, caller.online)
+        kept.cache.put(key, Reply(json.dumps(answer)))
+        return answer
+
+    async def close(self) -> None:
+        await self._target.close()

@@ -1,0 +1,60 @@
+"""What a run must keep until its jobs end, and may not put in the cache: a file in the bucket.
+
+That is all of a run that judges afresh, and an http target's answers. Asked again, a target would answer otherwise,
+and the jobs' replies would fit no request.
+"""
+
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AwareDatetime, Field, ValidationError
+
+from mizan_action.batch.receipts import remembered_since
+from mizan_action.batch.workspace import Workspace
+from mizan_action.calls.cache import CACHE_FILE
+from mizan_action.judges.protocol import Reply
+from mizan_action.records.judgement import Record
+
+_HEADER = b"round"
+
+
+class Header(Record):
+    format: Literal[1] = 1
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    started_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class Round:
+    """A cache file, with a header among its replies."""
+
+    def __init__(self, workspace: Workspace, uri: str, folder: Path | None = None) -> None:
+        """With no folder, a new round."""
+        self._workspace, self._uri = workspace, uri
+        self.cache = workspace.cache(folder or workspace.scratch())
+        self.header, self.is_resumed = Header(), False
+        with suppress(ValidationError):
+            if stored := self.cache.get(_HEADER):
+                self.header, self.is_resumed = Header.model_validate_json(stored.text), True
+
+    def successor(self) -> "Round":
+        """Saving it ends this one."""
+        return Round(self._workspace, self._uri)
+
+    async def save(self) -> None:
+        self.cache.put(_HEADER, Reply(self.header.model_dump_json()))
+        self.cache.export(file := self._workspace.scratch() / CACHE_FILE)
+        await self._workspace.bucket.upload(file, self._uri)
+
+    async def end(self) -> None:
+        await self._workspace.bucket.do(lambda files: files.delete(self._uri))
+
+
+async def open_round(workspace: Workspace, name: str) -> Round:
+    """The unfinished round of this name, or a new one."""
+    uri, folder = f"{workspace.bucket.folder}/rounds/{name}-v1.sqlite", workspace.scratch()
+    await workspace.bucket.download(uri, folder / CACHE_FILE)
+    found = Round(workspace, uri, folder)
+    return found if found.is_resumed and found.header.started_at > remembered_since() else found.successor()

@@ -1,0 +1,49 @@
+"""The lines of a batch prediction job's input and output."""
+
+import base64
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from mizan_action.judges.google.content import read_response, request_body
+from mizan_action.judges.protocol import BadReply, Chat, Reply
+from mizan_action.support.text import one_line
+
+REQUESTS_PER_JOB = 200_000
+BYTES_PER_JOB = 1_000_000_000
+
+_LABEL = "mizan_key"
+
+
+class Row(NamedTuple):
+    key: bytes
+    reply: Reply | None
+    """What was paid for. None if the model was never reached."""
+    error: str = ""
+
+
+def request_line(key: bytes, chat: Chat, uris: Mapping[str, str]) -> bytes:
+    """Rows come back in any order, so each carries its key: in base 32, since a label holds 63 small letters."""
+    label = base64.b32encode(key).decode().rstrip("=").lower()
+    return json.dumps({"request": {**request_body(chat, uris), "labels": {_LABEL: label}}}).encode() + b"\n"
+
+
+def read_row(line: bytes) -> Row | None:
+    """None if the line does not say which request it answers."""
+    try:
+        row = json.loads(line, object_hook=_without_nulls)
+        key = base64.b32decode(row["request"]["labels"][_LABEL] + "====", casefold=True)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
+    if not row.get("response"):
+        return Row(key, None, f"The row failed: {one_line(str(row.get('status') or row.get('error')), 300)}")
+    try:
+        reply = read_response(row["response"])
+    except BadReply as error:
+        return Row(key, error.paid or Reply(""), str(error))
+    return Row(key, reply._replace(text=reply.text.encode(errors="replace").decode()))
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    """The output is a table, in which a row has a null for each field that only other rows have."""
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,1 @@
+"""`mizan calibrate`: testing judges against labelled cases."""

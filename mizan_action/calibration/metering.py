@@ -1,0 +1,68 @@
+"""What each judgement cost and how long each call took."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from contextvars import ContextVar
+from copy import copy
+from typing import NamedTuple, Self
+
+from mizan_action.calibration.figures import Trial
+from mizan_action.calls.cache import Cache
+from mizan_action.calls.caller import Caller, SharedWork
+from mizan_action.calls.spending import total_cost
+from mizan_action.judges.prices import cost_of
+from mizan_action.judges.protocol import Judge, Reply, Request
+from mizan_action.metrics.base import Fields, Metric, Verdict
+
+
+class _Judging(NamedTuple):
+    trial: Trial
+    replies: list[Reply]
+
+
+# Many judgements are under way at once, and one may take several calls.
+_current: ContextVar[_Judging] = ContextVar("judging")
+
+
+class MeteredAsker(Caller):
+    def __init__(self, like: Caller, trials: Mapping[Metric, Trial]) -> None:
+        super().__init__(like.shared.cache, like.spending, like.concurrency)
+        self._trials = trials
+        self._warm: dict[str, asyncio.Event] = {}
+
+    def afresh(self) -> Self:
+        fresh = copy(self)
+        fresh.shared = SharedWork(Cache())
+        return fresh
+
+    async def verdict(self, judge: Judge | None, metric: Metric, fields: Fields) -> Verdict:
+        _current.set(judging := _Judging(self._trials[metric], []))
+        verdict = await super().verdict(judge, metric, fields)
+        judging.trial.costs.append(total_cost([self._cost(judge, reply) for reply in judging.replies if judge]))
+        return verdict
+
+    def _cost(self, judge: Judge, reply: Reply) -> float | None:
+        price = self.spending.account(judge).price
+        if price and not (price.input or price.output):
+            return 0
+        if price is None or reply.input_tokens is None or reply.output_tokens is None:
+            return None
+        return cost_of(price, reply.input_tokens, reply.output_tokens)
+
+    def on_reply(self, reply: Reply) -> None:
+        _current.get().replies.append(reply)
+
+    async def attempt(self, judge: Judge, request: Request) -> Reply:
+        # A judge's first call also loads its model or signs in, so it goes alone and is not timed.
+        if judge.name not in self._warm:
+            self._warm[judge.name] = asyncio.Event()
+            try:
+                return await super().attempt(judge, request)
+            finally:
+                self._warm[judge.name].set()
+        await self._warm[judge.name].wait()
+        started = time.perf_counter()
+        reply = await super().attempt(judge, request)
+        _current.get().trial.seconds.append(time.perf_counter() - started)
+        return reply

@@ -1,0 +1,1 @@
+"""Calling judges and models: the cache, the budget and the pace."""

@@ -1,0 +1,165 @@
+"""What each GitHub event asks of a run. A new event is one function and one line in EVENTS."""
+
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from mizan_action.calls.options import Caching
+from mizan_action.ci.acceptance import acceptance_in_queue, acceptance_of
+from mizan_action.ci.github import pulls
+from mizan_action.ci.github.api import GitHubError
+from mizan_action.ci.github.job import Job
+from mizan_action.ci.github.payloads import COMMIT_PATTERN, DEPENDABOT, PullRequest
+from mizan_action.ci.shards import Sharding
+from mizan_action.history.past_runs import RunKind
+from mizan_action.pipeline.options import Policy, Revisions, RunOptions
+from mizan_action.sources.revisions import first_parent, head_commit
+from mizan_action.support.errors import MizanError, UsageError
+
+ACCEPT_LABEL = "mizan:accept"
+NO_COMMIT = "0" * 40
+
+T = TypeVar("T")
+
+log = logging.getLogger("mizan")
+
+
+@dataclass(frozen=True)
+class CiRequest:
+    """What the workflow asked for."""
+
+    options: RunOptions
+    comment_key: str = ""
+    pull_request: str = ""
+    commit: str = ""
+    history: str = "scores"
+    """What the history keeps: scores, text or none."""
+    accept_drift: bool = False
+    sharding: Sharding = field(default_factory=Sharding)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """How to run, and where the result goes."""
+
+    options: RunOptions
+    commit: str
+    """Gets the check."""
+    pull_request: int | None = None
+    """Gets the comment."""
+    read_only: bool = False
+    """GitHub withholds write access by design, so a refused write is nothing to mend."""
+    recorded_as: RunKind | None = None
+    """None if the run stays out of the history."""
+
+
+def assignment_for(job: Job, request: CiRequest) -> Assignment:
+    if request.pull_request and job.event_name != "workflow_dispatch":
+        raise UsageError(f"A pull request can be named only on workflow_dispatch, and this is {job.event_name}.")
+    return EVENTS.get(job.event_name, _on_other_event)(job, request)
+
+
+def _on_pull_request(job: Job, request: CiRequest) -> Assignment:
+    pull = _part(job, job.event.pull_request)
+    # A workflow may check out the head instead, which may itself be a merge whose first parent is no base.
+    on_test_merge = head_commit(request.options.root) == job.commit != pull.head.sha
+    merged_onto = first_parent(request.options.root, job.commit) if on_test_merge else None
+    outsider = pull.is_from_fork_of(job.repository) or _is_dependabot(job, pull)
+    revisions = Revisions(merged_onto or pull.base.sha, exact_base=merged_onto is not None)
+    policy = replace(_policy_for(job, request, pull), skip_without_credentials=outsider)
+    options = replace(request.options, revisions=revisions, policy=policy)
+    return Assignment(options, pull.head.sha, pull.number, read_only=outsider)
+
+
+def _on_pull_request_target(job: Job, request: CiRequest) -> Assignment:
+    return _judged_as_data(job, request, _part(job, job.event.pull_request))
+
+
+def _on_merge_group(job: Job, request: CiRequest) -> Assignment:
+    group = _part(job, job.event.merge_group)
+    policy = request.options.policy
+    policy = replace(policy, acceptance=policy.acceptance or acceptance_in_queue(job, group, request.comment_key))
+    options = replace(request.options, revisions=Revisions(group.base_sha, exact_base=True), policy=policy)
+    return Assignment(options, group.head_sha)
+
+
+def _on_push(job: Job, request: CiRequest) -> Assignment:
+    base = "" if job.event.before in (None, NO_COMMIT) else str(job.event.before)
+    outsider = job.actor == DEPENDABOT
+    policy = replace(request.options.policy, skip_without_credentials=outsider)
+    options = replace(request.options, revisions=Revisions(base, exact_base=True), policy=policy)
+    is_recorded = job.is_on_default_branch and not outsider
+    return Assignment(options, job.commit, read_only=outsider, recorded_as="push" if is_recorded else None)
+
+
+def _on_schedule(job: Job, request: CiRequest) -> Assignment:
+    options = replace(
+        request.options, caching=Caching(on=False), batching=replace(request.options.batching, ahead=True)
+    )
+    return Assignment(options, job.commit, recorded_as="night" if job.is_on_default_branch else None)
+
+
+def _on_dispatch(job: Job, request: CiRequest) -> Assignment:
+    inputs = job.event.inputs or {}
+    number = str(request.pull_request or inputs.get("pull-request") or "").strip().removeprefix("#")
+    if not number and not request.commit:
+        # Not refused, because a workflow may have an input of that name for a step of its own.
+        if inputs.get("commit"):
+            log.warning("The dispatch names a commit but no pull-request, so the branch is judged, not that commit.")
+        return _on_schedule(job, request)
+    commit = str(request.commit or inputs.get("commit") or "").strip().lower()
+    if not number.isdecimal() or not re.match(COMMIT_PATTERN, commit):
+        raise UsageError("Give the pull request's number, and all 40 digits of the commit that you reviewed.")
+    try:
+        pull = pulls.pull_request(job.api, int(number))
+    except GitHubError as error:
+        raise MizanError(f"Cannot read pull request {number}: {error}.") from None
+    if pull.head.sha != commit:
+        raise UsageError(f"Pull request {number} is at {pull.head.sha}, not {commit}. Review that commit, and name it.")
+    return _judged_as_data(job, request, pull)
+
+
+def _on_other_event(job: Job, request: CiRequest) -> Assignment:
+    return Assignment(request.options, job.commit)
+
+
+EVENTS: dict[str, Callable[[Job, CiRequest], Assignment]] = {
+    "pull_request": _on_pull_request,
+    "pull_request_target": _on_pull_request_target,
+    "merge_group": _on_merge_group,
+    "push": _on_push,
+    "schedule": _on_schedule,
+    "workflow_dispatch": _on_dispatch,
+}
+
+
+def _judged_as_data(job: Job, request: CiRequest, pull: PullRequest) -> Assignment:
+    """The job has the repository's secrets, so the pull request is read from git and none of it is run."""
+    try:
+        merge_base = pulls.merge_base(job.api, pull)
+    except GitHubError:
+        merge_base = ""
+    revisions = Revisions(merge_base or pull.base.sha, exact_base=bool(merge_base), head=pull.head.sha)
+    outsider = job.event_name == "pull_request_target" and _is_dependabot(job, pull)
+    policy = replace(_policy_for(job, request, pull), allow_targets=False, skip_without_credentials=outsider)
+    return Assignment(replace(request.options, revisions=revisions, policy=policy), pull.head.sha, pull.number)
+
+
+def _policy_for(job: Job, request: CiRequest, pull: PullRequest) -> Policy:
+    """What the pull request's labels allow."""
+    policy = request.options.policy
+    may_loosen = any(label.name == ACCEPT_LABEL for label in pull.labels)
+    acceptance = policy.acceptance or acceptance_of(job, pull, request.comment_key)
+    return replace(policy, enforce_loosening=not may_loosen, acceptance=acceptance)
+
+
+def _is_dependabot(job: Job, pull: PullRequest) -> bool:
+    return DEPENDABOT in (job.actor, pull.user and pull.user.login)
+
+
+def _part(job: Job, part: T | None) -> T:
+    if part is None:
+        raise UsageError(f"The file at GITHUB_EVENT_PATH does not describe a {job.event_name} event.")
+    return part

@@ -1,0 +1,77 @@
+"""Where `mizan eval` finds a template: the registry, then repositories, their imports, and the packs we ship."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from mizan_action.library.registry import open_registry
+from mizan_action.manifests.lenient import portable_template
+from mizan_action.manifests.loader import load_manifest
+from mizan_action.manifests.project import PROJECT_FILE, Project
+from mizan_action.manifests.template import MetricTemplate
+from mizan_action.sources.repository import Repository, load_repository, shipped_template, shipped_template_paths
+from mizan_action.support.errors import MizanError
+from mizan_action.support.findings import Unreadable, did_you_mean, refuse
+from mizan_action.support.settings import Settings
+
+
+class Found(NamedTuple):
+    template: MetricTemplate
+    source: str
+
+
+class Templates:
+    """A repository is read only when the registry has no answer."""
+
+    def __init__(self, settings: Settings, roots: Sequence[Path] = (Path(),)) -> None:
+        self._settings = settings
+        self._roots = list(dict.fromkeys(root.resolve() for root in roots))
+
+    @cached_property
+    def repositories(self) -> list[Repository]:
+        return [load_repository(root) for root in self._roots]
+
+    def default_model(self) -> str:
+        """Of the first mizan.yaml. One that does not load is an error, since it may name another judge."""
+        for path in (root / PROJECT_FILE for root in self._roots):
+            if path.is_file():
+                project, findings = load_manifest(path, str(path), Project)
+                refuse(*findings)
+                return str(project.value.default_model) if project else ""
+        return ""
+
+    def find(self, template_id: str) -> Found | None:
+        """Raises `MizanError` if a repository's file has this id and does not load."""
+        with open_registry(self._settings) as registry:
+            if entry := registry.find(template_id):
+                return Found(entry.template, entry.source)
+        for repository in self.repositories:
+            if loaded := repository.templates.get(template_id):
+                return Found(portable_template(loaded), f"file:{loaded.path}")
+            for draft in repository.drafts:
+                if isinstance(draft.value, MetricTemplate) and draft.value.id == template_id:
+                    faults = (finding for finding in repository.findings if finding.file == draft.file)
+                    raise Unreadable(min(faults, key=lambda finding: finding.severity != "error"))
+        for repository in self.repositories:
+            if loaded := repository.imported.get(template_id):
+                return Found(loaded.value, f"import:{loaded.file}")
+        loaded = shipped_template(template_id)
+        return Found(loaded.value, "shipped") if loaded else None
+
+    def get(self, template_id: str) -> Found:
+        if found := self.find(template_id):
+            return found
+        with open_registry(self._settings) as registry:
+            known = [*registry.ids(), *shipped_template_paths()]
+        known += [name for each in self.repositories for name in (*each.templates, *each.imported)]
+        hint = did_you_mean(template_id, known, "It is not in the registry, this folder's packs or the shipped ones.")
+        raise MizanError(f"registry: template not found: '{template_id}'. {hint}{self.unread()}")
+
+    def unread(self) -> str:
+        """A sentence on what did not load, since what was looked for may be in it."""
+        for repository in self.repositories:
+            for finding in repository.findings:
+                if finding.severity == "error":
+                    return f" Not everything here loaded: {Unreadable(finding)}"
+        return ""

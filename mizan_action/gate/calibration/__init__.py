@@ -1,1 +1,0 @@
-"""Judges against labels: the figures of `mizan calibrate`, as pure functions."""

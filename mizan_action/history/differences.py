@@ -1,0 +1,41 @@
+"""What changed between two runs, apart from their scores."""
+
+from collections.abc import Iterator
+
+from mizan_action.history.past_runs import PastMember, SetCases
+from mizan_action.records.run import Difference
+from mizan_action.support.text import counted
+
+
+def judge_differences(before: PastMember, now: PastMember) -> Iterator[Difference]:
+    if before.model != now.model:
+        yield Difference(what="judge", detail=f"from {before.model or 'none'} to {now.model or 'none'}")
+    elif before.model_versions and now.model_versions and before.model_versions != now.model_versions:
+        versions = (", ".join(each.model_versions) for each in (before, now))
+        yield Difference(what="model-version", detail="from {} to {}".format(*versions))
+    if before.version != now.version and before.hash != now.hash:
+        yield Difference(what="template", detail=f"from {before.version} to {now.version}")
+    elif (before.hash, before.scale) != (now.hash, now.scale):
+        yield Difference(what="template", detail="its scale" if before.hash == now.hash else "with no new version")
+    if before.setup != now.setup:
+        setups = (", ".join(each.setup) or "none" for each in (before, now))
+        yield Difference(what="setup", detail="from {} to {}".format(*setups))
+
+
+def score_alike(before: PastMember, now: PastMember) -> bool:
+    """A new version of the same model is what a night is there to catch, so it starts no new reference."""
+    return all(difference.what == "model-version" for difference in judge_differences(before, now))
+
+
+def case_differences(before: SetCases, now: SetCases, member: str, *, same_template: bool) -> Iterator[Difference]:
+    """Another template may show the judge other fields, which says nothing about the answers."""
+    was, shown = (dict(zip(each.ids, each.members[member].shown, strict=True)) for each in (before, now))
+    shared = was.keys() & shown.keys()
+    changed = sum(was[case] != shown[case] for case in shared if was[case] and shown[case])
+    if changed and same_template:
+        yield Difference(what="answers", detail=f"in {changed:,} of {counted(len(shared), 'case')}")
+    counts = {"added": len(shown) - len(shared), "removed": len(was) - len(shared)}
+    if moved := [f"{count:,} {how}" for how, count in counts.items() if count]:
+        yield Difference(what="cases", detail=", ".join(moved))
+    elif before.labels != now.labels:
+        yield Difference(what="cases", detail="their labels")

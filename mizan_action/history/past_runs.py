@@ -1,0 +1,154 @@
+"""What the history keeps of a run. Every later release must read these."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from mizan_action.records.judgement import Record
+from mizan_action.records.run import Calls, Drift, DriftKind, Interval, JudgeUse, RunVerdict, ScoreScale
+
+RUN_ID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
+"""A ULID, so that the order of ids is the order of time."""
+
+CLEARED = ("steady", "recovered", "accepted")
+"""The drift statuses of a member that was tested and is not down."""
+
+RunKind = Literal["night", "push"]
+"""Only a night is judged afresh. A push may repeat a cached draw, so it is no evidence of drift."""
+
+
+class Series(Record):
+    """One use of the Action in a repository."""
+
+    path: str = ""
+    key: str = ""
+
+
+class PastMember(Record):
+    name: str
+    """The metric's id; with #2, #3 and so on if the set has it more than once."""
+    model: str | None = None
+    model_versions: list[str] = []
+    version: str = ""
+    hash: str = ""
+    setup: list[str] = []
+    scale: ScoreScale | None = None
+    threshold: float | None = None
+    score: float | None = None
+    interval: Interval | None = None
+    scored: int = 0
+    errors: int = 0
+    drift: Drift | None = None
+
+
+class PastSet(Record):
+    id: str
+    verdict: RunVerdict
+    threshold: float | None = None
+    score: float | None = None
+    interval: Interval | None = None
+    cases: int = 0
+    members: list[PastMember] = []
+
+
+class PastRun(Record):
+    """A run's figures. They are small, so that a year of them is quick to read."""
+
+    format: Literal[1] = 1
+    id: Annotated[str, Field(pattern=f"^{RUN_ID}$")]
+    kind: RunKind
+    series: Series
+    started_at: Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
+    verdict: RunVerdict
+    commit: str | None = None
+    workflow_run: int | None = None
+    attempt: int = 1
+    url: str = ""
+    calls: Calls = Field(default_factory=Calls)
+    cost: float | None = None
+    judges: list[JudgeUse] = []
+    mizan_version: str = ""
+    sets: list[PastSet] = []
+
+    @model_validator(mode="after")
+    def _has_a_date(self) -> Self:
+        date.fromisoformat(self.started_at[:10])
+        return self
+
+    def member(self, set_id: str, name: str) -> PastMember | None:
+        return next((m for each in self.sets if each.id == set_id for m in each.members if m.name == name), None)
+
+
+class Watch(Record):
+    """The nights that the next one is tested against, by run id and oldest first."""
+
+    anchor: list[str] = []
+    """The first steady nights. They stay, so that a slide cannot take its reference with it."""
+    recent: list[str] = []
+    """The last steady nights."""
+    drifted: list[str] = []
+    """The nights of the open drift. They never join a reference."""
+    kind: DriftKind | None = None
+
+    @property
+    def nights(self) -> list[str]:
+        return list(dict.fromkeys([*self.anchor, *self.recent, *self.drifted]))
+
+
+class MemberCases(Record):
+    """In the order of the set's ids."""
+
+    scores: list[float | None] = []
+    shown: list[str] = []
+    """A digest of what the judge was shown."""
+    errors: list[int] = []
+    """Positions."""
+    watch: Watch | None = None
+
+
+class SetCases(Record):
+    ids: list[str] = []
+    scores: list[float | None] = []
+    labels: str = ""
+    """A digest of them all."""
+    members: dict[str, MemberCases] = {}
+
+    @model_validator(mode="after")
+    def _is_aligned(self) -> Self:
+        lengths = {len(column) for each in self.members.values() for column in (each.scores, each.shown)}
+        if lengths | {len(self.scores)} != {len(self.ids)}:
+            raise ValueError("the scores do not match the ids")
+        return self
+
+
+class PastCases(Record):
+    """A run's scores, case by case."""
+
+    format: Literal[1] = 1
+    sets: dict[str, SetCases] = {}
+
+
+class CaseText(Record):
+    inputs: dict[str, str] = {}
+    explanations: dict[str, str] = {}
+    """By member."""
+
+
+class PastTexts(Record):
+    """Kept only on request."""
+
+    format: Literal[1] = 1
+    sets: dict[str, dict[str, CaseText]] = {}
+    """By set and case."""
+
+
+def open_drifts(runs: Sequence[PastRun]) -> list[tuple[str, str]]:
+    """By set and name, the members that drifted and have passed no test since."""
+    drifted: dict[tuple[str, str], bool] = {}
+    for each in (each for run in runs for each in run.sets):
+        for member in each.members:
+            if member.drift and member.drift.status in ("drifted", *CLEARED):
+                drifted[each.id, member.name] = member.drift.status == "drifted"
+    return [member for member, is_drifted in drifted.items() if is_drifted]

@@ -1,0 +1,1 @@
+"""What a run writes down: its record and its judgements. Data alone."""

@@ -1,0 +1,73 @@
+"""A run's folder: writing its files whole, and reading a finished run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import groupby
+from pathlib import Path
+from typing import BinaryIO
+
+from pydantic import ValidationError
+
+from mizan_action.records.judgement import Judgement
+from mizan_action.records.run import RunRecord
+from mizan_action.support.errors import UsageError
+
+RECORD_FILE = "run.json"
+JOURNAL_FILE = "judgements.jsonl"
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[BinaryIO]:
+    """Neither a kill nor a full disk leaves a part of the file. The next run removes a killed one's draft."""
+    draft = path.with_suffix(".tmp")
+    try:
+        draft.unlink(missing_ok=True)
+        with draft.open("xb") as stream:
+            yield stream
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def clear_files(folder: Path | None, names: list[str]) -> None:
+    """An interrupted run must not leave an earlier run's verdict beside its own judgements."""
+    if folder and folder.exists() and not folder.is_dir():
+        raise UsageError(f"--out must be a folder, but '{folder}' is a file.")
+    if folder:
+        with suppress(OSError):  # Whatever writes next says that the folder cannot be written.
+            for name in names:
+                (folder / name).unlink(missing_ok=True)
+
+
+def read_record(folder: Path) -> RunRecord:
+    path = folder / RECORD_FILE
+    try:
+        return RunRecord.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}. Name the --out folder of a finished run.") from None
+    except ValidationError as error:
+        raise UsageError(f"{path} is not a run record that this release can read: {_first_fault(error)}") from None
+
+
+def read_judgements(folder: Path) -> Iterator[Judgement]:
+    path = folder / JOURNAL_FILE
+    if not path.is_file():
+        return
+    with path.open("rb") as stream:
+        for number, line in enumerate(stream, 1):
+            try:
+                if line.strip():
+                    yield Judgement.model_validate_json(line)
+            except ValidationError as error:
+                raise UsageError(f"{path}:{number} is not a judgement: {_first_fault(error)}") from None
+
+
+def read_judged_cases(folder: Path) -> Iterator[list[Judgement]]:
+    """Each case's judgements, of both sides, in the order of the sets and of their cases."""
+    for _, judgements in groupby(read_judgements(folder), lambda judgement: (judgement.set, judgement.position)):
+        yield list(judgements)
+
+
+def _first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.".removeprefix(": ")

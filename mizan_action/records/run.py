@@ -1,0 +1,388 @@
+"""run.json: everything that a scorecard says, and everything that the gate needs to be applied again."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mizan_action.records.judgement import CriterionScore, Record, Value
+from mizan_action.support.findings import Finding
+
+RunVerdict = Literal["PASSED", "FAILED", "INCOMPLETE", "SKIPPED"]
+ChangeStatus = Literal["regressed", "improved", "unchanged", "inconclusive", "not-compared"]
+Interval = tuple[float, float]
+
+
+class Change(Record):
+    """Head against base, paired by case."""
+
+    status: ChangeStatus
+    delta: float | None = None
+    """The mean of head less base."""
+    p: float | None = None
+    """One-sided, for a drop, corrected for the number of tests in the run."""
+    interval: Interval | None = None
+    """Of delta, at 95%."""
+    base: float | None = None
+    head: float | None = None
+    """Over the paired cases only."""
+    pairs: int = 0
+    moved: int = 0
+    """Pairs whose score differs."""
+    detectable: float | None = None
+    """The drop that this many cases would catch four times in five."""
+    confirmed: bool | None = None
+    """Whether the drop held when both sides were judged afresh. None if that was not needed or not done."""
+    broken: list[str] = []
+    fixed: list[str] = []
+    """The ids of the first 1,000 cases that fell, or rose, by more than half the scale every time they were tried."""
+    broken_count: int = 0
+    fixed_count: int = 0
+    tags: list[str] = []
+    """The tags that regressed."""
+    uncompared: int = 0
+    """Cases that both sides have, and that one side or both left unscored."""
+    note: str = ""
+
+
+class Confusion(Record):
+    label: str
+    verdict: str
+    count: int
+
+
+class Agreement(Record):
+    """The judge's verdicts against the cases' labels."""
+
+    accuracy: float
+    labelled: int
+    change: Change | None = None
+    """Against the base's template and judge, where they differ from the head's."""
+    interval: Interval | None = None
+    """Of accuracy, at 95%."""
+    kappa: float | None = None
+    confusion: list[Confusion] = []
+    spearman: float | None = None
+    mean_error: float | None = None
+    """Mean absolute difference, for numbers."""
+    no_better_than_chance: bool = False
+
+
+DriftStatus = Literal["drifted", "steady", "recovered", "accepted", "learning", "untested"]
+DriftKind = Literal["sudden", "slide"]
+
+
+class Difference(Record):
+    """Something that is not as it was on an earlier night."""
+
+    what: Literal["answers", "cases", "template", "judge", "model-version", "setup"]
+    detail: str
+
+
+class Drift(Record):
+    """A night against the earlier nights with the same judge, template and setup."""
+
+    status: DriftStatus
+    kind: DriftKind | None = None
+    """Of the drift that is open, or that this night ended."""
+    nights: int = 0
+    """In the reference."""
+    cases: int = 0
+    reference: float | None = None
+    delta: float | None = None
+    """Tonight's mean less the reference, over the cases that they share. When a slide is found, the last week's."""
+    detectable: float | None = None
+    """The sudden drop that one night would catch four times in five."""
+    since: str = ""
+    """When the drift was found: UTC, in ISO 8601."""
+    differences: list[Difference] | None = None
+    """From the reference's last night. Empty if nothing of ours changed; None if there is no such night."""
+    reference_commit: str | None = None
+    fell: list[str] = []
+    """The cases that fell furthest."""
+    unstable: list[str] = []
+    """The cases that flip most from night to night."""
+    unstable_count: int = 0
+
+    @property
+    def is_open(self) -> bool:
+        return self.kind is not None and self.status in ("drifted", "untested")
+
+
+class ScoreScale(Record):
+    min: float
+    max: float
+    better: Literal["high", "low"] = "high"
+
+    def turned(self, score: float) -> float:
+        """Where low is better, a score as the judge's own number."""
+        return self.min + self.max - score
+
+    def own_limit(self, threshold: float) -> str:
+        """Where low is better, a threshold in the judge's own terms."""
+        return f"passes at {self.turned(threshold):g} or lower"
+
+
+class MemberRules(Record):
+    """What a member is, and what the gate asks of it."""
+
+    metric: str
+    model: str | None = None
+    """None if the member needs no judge."""
+    version: str = ""
+    hash: str = ""
+    kind: str = ""
+    setup: list[str] = []
+    """What decides its scores beside hash, model and scale: select <field>, detail, flip, evaluation-service."""
+    verdict_type: Literal["number", "boolean", "choice", "preference", "object"] = "number"
+    scale: ScoreScale | None = None
+    weight: float = 1
+    threshold: float | None = None
+    counted: bool = True
+    required: bool = False
+    line: int = 1
+    """In the set's file."""
+    missing: bool = False
+    """No template has this id."""
+    skipped: str = ""
+    """Why the member was not judged, such as a fork's lack of credentials."""
+    relative: bool = False
+    """A pairwise member whose baseline is the base's answer. With no base it is left out."""
+    judge_changed: bool = False
+    """The base has another template or judge for this member."""
+    broken_fails: bool = False
+    """It has regressed if it broke more than twice as many cases as it fixed."""
+    within: float | None = None
+    """How near to its label a number must be to agree. None means the set's `agreement_within`."""
+
+
+class MemberResult(MemberRules):
+    score: float | None = None
+    scored: int = 0
+    errors: int = 0
+    interval: Interval | None = None
+    """Of score, at 95%."""
+    change: Change | None = None
+    agreement: Agreement | None = None
+    drift: Drift | None = None
+    """Only in a nightly run."""
+    criteria: list[CriterionScore] = []
+    """Means, for rubric detail."""
+    position_consistency: float | None = None
+    """Pairwise: the share of pairs with the same winner in both orders."""
+    longer_wins: float | None = None
+    """Pairwise: the share of wins that went to the longer answer."""
+
+
+class Pairing(Record):
+    """How the head's cases matched the base's."""
+
+    paired: int = 0
+    added: int = 0
+    removed: int = 0
+    unpaired: int = 0
+    """Head cases with no id that match no base case."""
+
+
+class SetRules(Record):
+    """What a set is, and what its gate asks."""
+
+    id: str
+    name: str = ""
+    version: str = ""
+    file: str = ""
+    line: int = 1
+    """Of the aggregation block."""
+    gate: bool = False
+    method: Literal["mean", "weighted-mean", "min", "max", "median", "sum"] = "mean"
+    threshold: float | None = None
+    normalize: bool = False
+    max_error_rate: float = 0
+    tolerance: float = 0
+    alpha: float = 0.05
+    agreement_min: float | None = None
+    agreement_within: float = 0.5
+    cases: int = 0
+    skipped: str = ""
+    """Why nothing of the set was judged."""
+    blocked: list[str] = []
+    """What makes the set INCOMPLETE whatever its scores, such as a spent budget."""
+    uncompared: list[str] = []
+    """Why the comparison with the base could not happen. It makes the set INCOMPLETE, but can be accepted."""
+    has_target: bool = False
+    """A target gives the answers, on one side or both."""
+    repeats: int = 1
+    group_by: str = ""
+    quarantine: dict[str, str] = {}
+    """The reason, by case id."""
+    target_changed: bool = False
+    """The files that the target watches differ from the base's."""
+    dependency_files: list[str] = []
+    """The dependency and workflow files that differ from the base's. Both sides' targets run with the head's."""
+    pairing: Pairing | None = None
+    """None if there was no comparison with a base."""
+
+
+class TagResult(Record):
+    tag: str
+    cases: int
+    score: float | None
+    failing: int
+
+
+class QuarantinedCase(Record):
+    case: str
+    reason: str
+    score: float | None
+    failing: bool
+
+
+HighlightKind = Literal["must-pass", "error", "fell", "disagrees", "failing", "flipped", "stale-label"]
+
+
+class Highlight(Record):
+    """A judgement worth a reviewer's look, with its texts shortened."""
+
+    kind: HighlightKind
+    case: str
+    metric: str
+    file: str
+    line: int
+    score: float | None = None
+    verdict: Value | None = None
+    label: Value | None = None
+    explanation: str = ""
+    error: str | None = None
+    inputs: dict[str, str] = {}
+    base_score: float | None = None
+    base_verdict: Value | None = None
+    base_inputs: dict[str, str] = {}
+    """Only the inputs that differ from the head's."""
+
+
+class SetResult(SetRules):
+    verdict: RunVerdict
+    score: float | None = None
+    scored: int = 0
+    """Cases that have a score."""
+    failing: int = 0
+    """Cases that miss a threshold on their own, or get a false from a boolean member that has none."""
+    reasons: list[str] = []
+    """Why the verdict is not PASSED, most serious first."""
+    members: list[MemberResult] = []
+    tags: list[TagResult] = []
+    highlights: list[Highlight] = []
+    """The worst few of each kind, most serious kind first."""
+    highlight_counts: dict[HighlightKind, int] = {}
+    """How many there are of each kind, shown or not."""
+    quarantined: list[QuarantinedCase] = []
+    refreshed: int = 0
+    """Failing cases that --refresh had answered and judged afresh, in this run or an earlier one."""
+    flaky: list[str] = []
+    """Those of them that then passed."""
+    acceptable: dict[str, list[str]] = {}
+    """The reasons that --accept-regression covers, each with keys by which a later run knows it again."""
+    blocks_anyway: bool = False
+    """Some other reason would fail the job all the same."""
+
+
+class Calls(Record):
+    made: int = 0
+    cached: int = 0
+
+
+class JudgeUse(Record):
+    """What one judge was asked in this run. Cached replies cost nothing."""
+
+    name: str
+    smoke_test: bool = False
+    model_versions: list[str] = []
+    """As the judge reported them."""
+    calls: int = 0
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+    """None if the back end does not report them."""
+    cost: float | None = 0
+    """US dollars. None if unknown."""
+
+
+class Loosening(Record):
+    set: str
+    message: str
+    file: str
+    line: int = 1
+
+
+class TemplateChange(Record):
+    id: str
+    status: Literal["added", "changed", "removed"]
+    file: str
+    base_version: str | None = None
+    version: str | None = None
+    prompt_diff: str = ""
+    """A unified diff of the system instruction and the prompt."""
+    covered: bool = False
+    """Some eval set with cases uses the template."""
+
+
+class Base(Record):
+    ref: str
+    commit: str | None = None
+    """None if it could not be fetched."""
+    failure: str = ""
+    """Why it could not."""
+    uncompared: list[str] = []
+    """The base's sets that are still there but were not run, each with the cause and the way out."""
+
+
+class Shard(Record):
+    """One part of a run, and what `mizan merge` needs in order to finish the whole."""
+
+    index: int
+    """From 1."""
+    count: int
+    digest: str
+    """Of the commits, manifests, cases and judges. Equal for the shards of one run."""
+    judgements: int = 0
+    """Lines in its judgements.jsonl."""
+    sets: list[str] = []
+    tags: list[str] = []
+    model: str = ""
+    no_cache: bool = False
+    refresh: bool = False
+    accept_regression: bool = False
+    """As the command gave them."""
+
+
+class RunRecord(Record):
+    format: Literal[1] = 1
+    verdict: RunVerdict
+    exit_code: int = 0
+    reasons: list[str] = []
+    """Why the verdict is not PASSED, where the cause is no one set's."""
+    accepted: list[str] = []
+    """The reasons, of any set, that were accepted. The verdict stands, but they do not decide the exit code."""
+    acceptable_keys: list[str] = []
+    """The keys of the reasons that the label mizan:accept-regression covers in this pull request's later runs."""
+    tags: list[str] = []
+    """If any, the run was asked to judge only the cases with one of these tags."""
+    calls: Calls = Field(default_factory=Calls)
+    cost: float | None = 0
+    """US dollars. None if unknown."""
+    loosened: list[Loosening] = []
+    loosening_fails: bool = False
+    """The base says `loosening: fail`, and nothing has accepted what is loosened."""
+    sets: list[SetResult] = []
+    templates: list[TemplateChange] = []
+    findings: list[Finding] = []
+    notices: list[str] = []
+    """What a reader must know beside the verdict, such as a base that could not be compared."""
+    judges: list[JudgeUse] = []
+    base: Base | None = None
+    shard: Shard | None = None
+    commit: str | None = None
+    command: list[str] = []
+    """Reproduces the run."""
+    started_at: str = ""
+    """UTC, in ISO 8601."""
+    seconds: float = 0
+    mizan_version: str = ""

@@ -1,0 +1,51 @@
+"""A local run's members, as rows of `mizan results`."""
+
+import logging
+import shlex
+
+from mizan_action.records.run import MemberResult, RunRecord, SetResult
+from mizan_action.results.record import (
+    SET_RUN,
+    Autorater,
+    Outcome,
+    Release,
+    Result,
+    TemplateRef,
+    invocation_of,
+)
+from mizan_action.results.store import ResultsStore
+from mizan_action.support.build import current_build
+from mizan_action.support.errors import MizanError
+from mizan_action.support.settings import load_settings
+from mizan_action.support.text import counted
+
+log = logging.getLogger("mizan")
+
+
+def store_members(record: RunRecord) -> None:
+    """A store that cannot be written only warns. A shard is not stored, since its merge is."""
+    members = [(result, member) for result in record.sets for member in result.members if member.scored]
+    if record.shard or not members:
+        return
+    try:
+        settings = load_settings()
+        invocation = invocation_of(shlex.join(record.command), settings)
+        release = Release(**current_build()._asdict())
+        ResultsStore(settings).add(
+            Result(
+                run_kind=SET_RUN,
+                mizan=release,
+                invocation=invocation,
+                template=TemplateRef(id=each.metric, version=each.version, content_hash=each.hash, kind=each.kind),
+                autorater=Autorater(model=each.model or ""),
+                outcome=_outcome(record, result, each),
+            )
+            for result, each in members
+        )
+    except (MizanError, OSError) as error:
+        log.warning("The run is not in `mizan results`: %s", error)
+
+
+def _outcome(record: RunRecord, result: SetResult, member: MemberResult) -> Outcome:
+    explanation = f"The mean of {counted(member.scored, 'case')} in {result.id}, whose verdict was {result.verdict}."
+    return Outcome(score=member.score, explanation=explanation, duration_ns=round(record.seconds * 1e9))

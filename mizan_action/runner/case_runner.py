@@ -1,0 +1,181 @@
+"""Everything that is done for one case: its answers, then each member's judgement of each side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from mizan_action.calls.caller import Caller, all_of
+from mizan_action.cases.case import Case
+from mizan_action.cases.values import as_json
+from mizan_action.gate.cases import assess_case
+from mizan_action.judges.media import Media
+from mizan_action.metrics.binding import BoundMember
+from mizan_action.records.judgement import Judgement, Value
+from mizan_action.runner.answers import Answer, Answers
+from mizan_action.runner.plan import PlannedMember, SetPlan
+from mizan_action.runner.scoring import Scored, Shown, median_of_three, score
+from mizan_action.support.errors import MizanError
+
+_EMPTY: tuple[object, ...] = (None, (), {})
+
+
+@dataclass(slots=True)
+class Question:
+    """One judgement to be made."""
+
+    index: int
+    member: PlannedMember
+    shown: list[Shown]
+    """One for each of the case's answers."""
+    label: Value | None
+    details: dict[str, Any] = field(default_factory=dict)
+    """Further fields of the judgement, such as its side."""
+
+
+class CaseRunner:
+    def __init__(self, plan: SetPlan) -> None:
+        self.plan = plan
+        self.answers = Answers(plan)
+        self._active = {
+            index: _own_answer_twice(member.bound) if member.rules.relative else member.bound
+            for index, member in enumerate(plan.members)
+            if member.bound and not member.rules.skipped
+        }
+        self._for_base = {index: self._reading_base(index, bound) for index, bound in self._active.items()}
+
+    def _reading_base(self, index: int, bound: BoundMember) -> BoundMember:
+        """The head's member, reading first the columns that held the base's answers."""
+        before = self.plan.base.members.get(index) if self.plan.base else None
+        theirs = before.bound.columns if before and before.bound else {}
+        if self.plan.base and (target := self.plan.base.plan.answerer):
+            # Its other columns are the head's.
+            theirs = {
+                name: [each for each in columns if each in target.spec.outputs] for name, columns in theirs.items()
+            }
+        return replace(bound, columns={name: [*theirs.get(name, ()), *ours] for name, ours in bound.columns.items()})
+
+    def members_for(self, case: Case) -> list[int]:
+        return [index for index, bound in self._active.items() if bound.applies_to(case)]
+
+    async def judge(self, position: int, case: Case, caller: Caller, *, with_base: bool = True) -> list[Judgement]:
+        if not (members := self.members_for(case)):
+            return []
+        if with_base:
+            head, base = await self.answers.of_both(position, case, caller)
+        else:
+            head, base = await self.answers.of_head(case, caller), []
+        questions = [each for index in members for each in self.questions(index, case, head, base)]
+        questions += self._for_former_judges(members, case, head) if with_base else ()
+        scored = await all_of(score(each.member, each.shown, each.label, caller) for each in questions)
+        judgements = [self.judgement(position, case, *pair) for pair in zip(questions, scored, strict=True)]
+        for side in ("head", "base") if case.must_pass else ():
+            # The base gets the same second chance, or the median alone would set the two sides apart.
+            own = [at for at, each in enumerate(judgements) if (each.side, each.purpose) == (side, "answers")]
+            if assess_case(self.plan.rules, self.plan.member_rules, [judgements[at] for at in own]).misses_threshold:
+                for at in own:
+                    asked = questions[at]
+                    median = await median_of_three(scored[at], asked.member, asked.shown, asked.label, caller)
+                    judgements[at] = self.judgement(position, case, asked, median)
+        return judgements
+
+    def questions(self, index: int, case: Case, head: Sequence[Answer], base: Sequence[Answer]) -> list[Question]:
+        """What one member is asked of the head's answers, and then of the base's."""
+        member, bound = self.plan.members[index], self._active[index]
+        shown = [self._shown(bound, answer) for answer in head]
+        before = [self._shown(self._for_base[index], answer) for answer in base]
+        if member.rules.relative:
+            return self._relative(index, shown, before)
+        label = self._label(bound, case)
+        if not base:
+            return [Question(index, member, shown, label)]
+        differs = not (shown[0].failure or before[0].failure) and shown[0].digest != before[0].digest
+        # The base has the head's label, so that a corrected one moves no score, unless it stored another text.
+        own = self._label(bound, base[0]) if differs and not self.plan.answerer else None
+        is_stale = own is not None and own == label and member.rules.verdict_type != "choice"
+        return [
+            Question(index, member, shown, label, {"stale_label": is_stale or None}),
+            Question(index, member, before, label if own is None else own, {"side": "base"}),
+        ]
+
+    def _relative(self, index: int, head: list[Shown], base: list[Shown]) -> list[Question]:
+        member = self.plan.members[index]
+        if not base:
+            return []
+        if failed := [shown for shown in head if shown.failure]:
+            return [Question(index, member, failed[:1], None)]
+        if failed := [shown for shown in base if shown.failure]:
+            return [Question(index, member, failed[:1], None, {"side": "base"})]
+        return [Question(index, member, [self._against(index, *pair) for pair in zip(head, base, strict=True)], None)]
+
+    def _against(self, index: int, head: Shown, base: Shown) -> Shown:
+        """The head's fields, with the base's answer as the baseline."""
+        spec = self._active[index].metric.spec
+        answer = base.fields[spec.candidate_field_name]
+        answer = replace(answer, name=spec.baseline_field_name) if isinstance(answer, Media) else answer
+        return Shown({**head.fields, spec.baseline_field_name: answer})
+
+    def _for_former_judges(self, members: Sequence[int], case: Case, head: Sequence[Answer]) -> list[Question]:
+        """The head's answers under the base's template and judge, where those have changed."""
+        questions = []
+        for index in members:
+            bound = self._active[index]
+            if self.plan.base and self.plan.members[index].rules.judge_changed:
+                former = self.plan.base.members[index]
+                assert former.bound
+                if not any(self._shown(bound, answer).failure for answer in head):
+                    shown = [self._shown(former.bound, answer) for answer in head]
+                    details = {"side": "base", "purpose": "judge"}
+                    questions.append(Question(index, former, shown, self._label(bound, case), details))
+        return questions
+
+    def _shown(self, bound: BoundMember, answer: Answer) -> Shown:
+        if not isinstance(answer, Case):
+            return Shown({}, answer)
+        base = self.plan.base
+        root = base.plan.root if base and answer.folder.is_relative_to(base.plan.root) else self.plan.root
+        try:
+            return Shown(bound.fields(answer, self.plan.defaults, self.plan.root, root))
+        except MizanError as error:
+            return Shown({}, error)
+
+    def _label(self, bound: BoundMember, case: Answer) -> Value | None:
+        """A label is the verdict on a stored answer, so a target's answers have none, but for a choice's option."""
+        if not isinstance(case, Case) or not (text := bound.label_text(case)):
+            return None
+        if self.plan.answerer and bound.metric.verdict_type.name != "choice":
+            return None
+        try:
+            return bound.metric.verdict_type.label(text)
+        except ValueError:
+            return None  # Validation has passed the head's labels, so this is a base's that no longer applies.
+
+    def judgement(self, position: int, case: Case, question: Question, scored: Scored) -> Judgement:
+        rules = self.plan.rules
+        line = {
+            "set": rules.id,
+            "case": case.id,
+            "metric": question.member.rules.metric,
+            "member": question.index,
+            "position": position,
+            "file": case.place.file,
+            "line": case.place.line,
+            "tags": case.tags,
+            "must_pass": case.must_pass or None,
+            "group": _group(case, rules.group_by) if rules.group_by else None,
+            "quarantined": case.id in rules.quarantine or None,
+            "label": question.label,
+            **question.details,
+            **scored,
+        }
+        # Lines leave out what is empty, to keep the journal small.
+        return Judgement(**{key: value for key, value in line.items() if value not in _EMPTY})
+
+
+def _own_answer_twice(bound: BoundMember) -> BoundMember:
+    """A relative member reads its candidate for its baseline too, until the base's answer takes that place."""
+    spec = bound.metric.spec
+    return replace(bound, columns={**bound.columns, spec.baseline_field_name: bound.columns[spec.candidate_field_name]})
+
+
+def _group(case: Case, column: str) -> str:
+    return as_json({"id": case.id, "tags": ",".join(case.tags), **case.values}.get(column, "")).strip()

@@ -1,0 +1,111 @@
+"""From planned sets to their results: judge, check what looks like a regression, gate, and explain."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+
+from mizan_action.calls.caller import Caller
+from mizan_action.gate.changes import Changes
+from mizan_action.gate.highlights import Pick, describe
+from mizan_action.gate.verdict import decide_shard
+from mizan_action.judges.backends import Judges
+from mizan_action.metrics.base import Verdict
+from mizan_action.records.run import SetResult
+from mizan_action.runner.execute import judge_sets
+from mizan_action.runner.plan import SetPlan
+from mizan_action.runner.rechecks import recheck_cases, retry_targets
+from mizan_action.runner.refresh import Refresh
+from mizan_action.runner.run_judgements import RunJudgements
+from mizan_action.targets.sides import Sides
+
+Progress = Callable[[int, int], None]
+"""Called with the cases done so far, and their total."""
+
+_MOST_FLAKY = 1_000
+
+log = logging.getLogger("mizan")
+
+
+@dataclass
+class RunPlan:
+    """The sets of a run, with the judges and targets that they use."""
+
+    sets: list[SetPlan]
+    judges: Judges
+    sides: Sides
+
+
+class Judging:
+    """Makes the calls of a run, and closes its judges and targets at the end."""
+
+    def __init__(self, planned: RunPlan, caller: Caller, judged: RunJudgements, *, refresh: bool) -> None:
+        self.plans, self.judges, self.sides = planned.sets, planned.judges, planned.sides
+        self.caller = caller
+        self.judged = judged
+        self._refresh = refresh
+
+    def run(self, progress: Progress) -> list[SetResult]:
+        return asyncio.run(self._steps(progress))
+
+    def finish(self) -> list[SetResult]:
+        """For a run in which every case has already been judged."""
+        return asyncio.run(self._steps(None))
+
+    async def _steps(self, progress: Progress | None) -> list[SetResult]:
+        try:
+            if progress:
+                await self._judge_cases(progress)
+            if any(plan.shard for plan in self.plans):
+                return [self._shard_result(plan) for plan in self.plans]
+            return [await self._conclude(*each) for each in zip(self.plans, await self._compare(), strict=True)]
+        except asyncio.CancelledError:
+            log.info("Stopped. Run again to go on: judgements that reached the cache are not paid for twice.")
+            raise
+        finally:
+            await self._close()
+
+    async def _judge_cases(self, progress: Progress) -> None:
+        total, done = sum(plan.share for plan in self.plans if plan.runs), count(1)
+
+        def on_case() -> None:
+            progress(next(done), total)
+
+        await judge_sets(self.plans, self.caller, self.judged.record, on_case, base_first=self.sides.take_turns)
+
+    def _shard_result(self, plan: SetPlan) -> SetResult:
+        return decide_shard(plan.rules, plan.member_rules, self.judged.by_set[plan.rules.id], self.judged.read)
+
+    async def _compare(self) -> list[Changes]:
+        compared = [plan for plan in self.plans if plan.base]
+        for side in ("base", "head"):
+            await retry_targets(compared, side, self.caller, self.judged)
+        comparisons = self.judged.compare([(plan.rules, plan.member_rules) for plan in self.plans])
+        wanted = [(plan, each.rechecks()) for plan, each in zip(self.plans, comparisons, strict=True)]
+        await recheck_cases(wanted, self.caller, self.judged, base_first=self.sides.take_turns)
+        return [Changes(comparison, self.judged.read) for comparison in comparisons]
+
+    async def _conclude(self, plan: SetPlan, changes: Changes) -> SetResult:
+        refresh = Refresh(plan, self.caller, self.judged, self._refresh)
+        await refresh.run(changes.regressed)
+        result, picks = self.judged.decide(plan.rules, plan.member_rules, changes)
+        result.refreshed = refresh.count
+        result.flaky = [name for _, name in sorted(refresh.passed.items())][:_MOST_FLAKY]
+        for pick in picks:
+            await self._explain(plan, pick)
+        result.highlights = describe(picks, self.judged.read)
+        return result
+
+    async def _explain(self, plan: SetPlan, pick: Pick) -> None:
+        member, judgement = plan.members[pick.head.member], self.judged.read(pick.head.offset)
+        if member.judge and member.bound and judgement.status == "ok" and not judgement.media:
+            bare = Verdict(judgement.verdict, judgement.explanation)
+            verdict = await self.caller.explained(member.judge, member.bound.metric, judgement.inputs, bare)
+            self.judged.amend(pick.head.offset, judgement.model_copy(update={"explanation": verdict.explanation}))
+
+    async def _close(self) -> None:
+        self.judged.close([plan.rules.id for plan in self.plans])
+        await self.judges.close()
+        await self.sides.close()
+        self.judged.notices += self.sides.notices()

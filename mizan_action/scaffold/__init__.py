@@ -1,0 +1,1 @@
+"""`mizan init`: the files of a new repository."""

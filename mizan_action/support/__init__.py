@@ -1,0 +1,1 @@
+"""What every package needs and that knows nothing of evals: errors, limits, settings, git and text."""

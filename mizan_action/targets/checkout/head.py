@@ -1,0 +1,37 @@
+"""A real checkout, where programs run as they are written."""
+
+from functools import cached_property
+from pathlib import Path
+
+from mizan_action.sources.work_tree import ignored_paths
+from mizan_action.targets.processes import Finished, Processes, Program
+
+
+class Checkout:
+    def __init__(self, top: Path) -> None:
+        self.top = top
+        self.real_top = top
+        """Of the checkout that the user's variables and absolute paths speak of."""
+        self.processes = Processes()
+
+    @cached_property
+    def ignored(self) -> frozenset[Path]:
+        """The outermost paths that git ignores, as they were when first asked for."""
+        return frozenset(ignored_paths(self.top) if (self.top / ".git").exists() else ())
+
+    def ignores(self, path: Path) -> bool:
+        return not self.ignored.isdisjoint((path, *path.parents))
+
+    def relocated(self, text: str) -> str:
+        """`text`, with its absolute paths leading into this checkout."""
+        return text
+
+    async def run(self, program: Program, stdin: bytes | None, seconds: float) -> Finished:
+        return await self.processes.run(program, stdin, seconds)
+
+    def explained(self, failure: str) -> str:
+        """A program's failure, with any cause that lies in the checkout."""
+        return failure
+
+    async def close(self) -> None:
+        await self.processes.end()

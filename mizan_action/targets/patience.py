@@ -1,0 +1,87 @@
+"""Giving up on a target that hangs on every case, without losing one that hangs on only some."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from mizan_action.calls.cache import key_of
+from mizan_action.judges.pacing import FAILURES_TO_GIVE_UP
+from mizan_action.targets.base import TargetError
+
+Question = dict[str, Any]
+
+_TRIALS = 3
+
+
+class Patience:
+    """After a few time-outs in a row, cases from all over the set are tried. If those hang too, the rest are not."""
+
+    def __init__(
+        self,
+        call: Callable[[Question], Awaitable[str]],
+        questions: Callable[[], Iterator[Question]],
+        slots: asyncio.Semaphore,
+        seconds: float,
+    ) -> None:
+        self._call, self._questions, self._slots, self._seconds = call, questions, slots, seconds
+        self._hung: set[bytes] = set()
+        self._in_a_row = self._returned = 0
+        self._allowed = FAILURES_TO_GIVE_UP
+        self._given_up = ""
+        self._decided = asyncio.Event()
+        self._decided.set()
+
+    async def call(self, question: Question) -> str:
+        try:
+            while True:
+                await self._decided.wait()
+                if self._given_up:
+                    raise TargetError(self._given_up)
+                async with self._slots:
+                    if self._decided.is_set() and not self._given_up:
+                        return await self._timed(question)
+        except TargetError as error:
+            if self._in_a_row >= self._allowed and self._decided.is_set() and not self._given_up:
+                await self._decide(error)
+            raise
+
+    async def _timed(self, question: Question) -> str:
+        started, hung = time.monotonic(), False
+        try:
+            return await self._call(question)
+        except TargetError:
+            if hung := time.monotonic() - started >= self._seconds * 0.99:
+                self._hung.add(key_of(question))
+            raise
+        finally:
+            self._in_a_row = self._in_a_row + 1 if hung else 0
+            self._returned += not hung
+
+    async def _decide(self, last: TargetError) -> None:
+        self._decided.clear()
+        try:
+            trials, returned = self._spread(), self._returned
+            await asyncio.gather(*(self._try(question, returned) for question in trials))
+            if trials and self._returned == returned:
+                self._given_up = f"Gave up after {self._in_a_row} time-outs in a row, from all over the set. {last}"
+            self._in_a_row, self._allowed = 0, self._allowed * 2
+        finally:
+            self._decided.set()
+
+    async def _try(self, question: Question, returned: int) -> None:
+        async with self._slots:
+            if self._returned == returned:
+                with suppress(TargetError):
+                    await self._timed(question)
+
+    def _spread(self) -> list[Question]:
+        """Evenly over the cases that have not hung, and ending with the last."""
+
+        def others() -> Iterator[Question]:
+            return (question for question in self._questions() if key_of(question) not in self._hung)
+
+        count = sum(1 for _ in others())
+        places = {(count - 1) * step // _TRIALS for step in range(1, _TRIALS + 1)}
+        return [question for place, question in enumerate(others()) if place in places]

@@ -1,0 +1,75 @@
+"""The files that decide a target's answers, with digests that are equal for equal content in any checkout."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mizan_action.manifests.evalset import Target
+from mizan_action.records.folder import JOURNAL_FILE
+from mizan_action.sources.revisions import checkout_top
+from mizan_action.sources.work_tree import is_ignored, listed_files
+from mizan_action.targets.checkout.builds import is_build
+from mizan_action.targets.checkout.head import Checkout
+
+_LEFTOVER_FOLDERS = frozenset({".git", ".venv", "__pycache__", "node_modules", "mizan-out"})
+
+
+def watched_files(target: Target, root: Path, checkout: Checkout) -> dict[str, str]:
+    """Each file's digest, by its path from the top of the checkout. `root` holds the manifests."""
+    top = checkout.top
+    if target.watch is None:
+        paths = _repository_paths(root, top)
+    else:
+        paths = [path for pattern in target.watch for path in root.glob(pattern)]
+    # A script that the command names decides the answer, whatever `watch` says, unless the set-up builds it.
+    for path in (root / checkout.relocated(word) for word in (*target.command, *target.setup)):
+        if os.path.isfile(path) and (real := path.resolve()).is_relative_to(top):  # noqa: PTH113
+            is_made = target.setup and is_build(real, top, named=True) and is_ignored(top, real)
+            paths += [] if is_made else [path if path.is_relative_to(top) else real]
+    named = {os.path.relpath(path, top): path for path in _files(paths, top)}
+    return {name: _digest(named[name]) for name in sorted(named)}
+
+
+def without_leftovers(paths: list[Path], root: Path, top: Path) -> list[Path]:
+    """Less what installs, our own runs and Google's sign-in leave in a checkout."""
+    run_folders = {path.parent for path in paths if path.name == JOURNAL_FILE} - {root, *root.parents}
+    return [
+        path
+        for path in paths
+        if _LEFTOVER_FOLDERS.isdisjoint(path.parts[len(top.parts) :])
+        and run_folders.isdisjoint(path.parents)
+        and not path.match("gha-creds-*.json")
+    ]
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            is_executable = os.fstat(stream.fileno()).st_mode & stat.S_IXUSR
+            return hashlib.file_digest(stream, "sha256").hexdigest() + (" executable" if is_executable else "")
+    except OSError:
+        return "unreadable"
+
+
+def _repository_paths(root: Path, top: Path) -> list[Path]:
+    """What git tracks or would add, less our own run folders. Where git knows nothing of `root`, all of it."""
+    if checkout_top(top) != top:
+        paths = list(_files([top], top))
+    else:
+        paths = [top / name for name in listed_files(top)]
+        if not any(path.is_relative_to(root) for path in paths):
+            paths += _files([root], top)
+    return without_leftovers(paths, root, top)
+
+
+def _files(paths: Iterable[Path], top: Path, entered: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Through folders, submodules and the symlinks that stay in the repository."""
+    for path in paths:
+        if not _LEFTOVER_FOLDERS.isdisjoint(path.relative_to(top).parts):
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and (real := path.resolve()).is_relative_to(top) and real not in entered:
+            yield from _files(path.iterdir(), top, (*entered, real))

@@ -1,0 +1,87 @@
+"""The cache: what hits and what misses."""
+
+import json
+import shutil
+import subprocess
+
+from mizan_action.calls.cache import key_of
+from mizan_action.judges.backends import Judges
+from mizan_action.manifests.template import MetricTemplate
+from mizan_action.metrics.kinds import metric_for
+from mizan_action.support.settings import load_settings
+from tests.fakes.openai import FakeOpenAI
+from tests.repos import MIZAN, PROJECT_ROOT, mizan, responses, template_data
+
+SAMPLES = PROJECT_ROOT / "tests/samples"
+
+
+def test_names_versions_and_places_are_not_in_the_key(repo, cache):
+    assert repo.run().json["calls"] == {"made": 40, "cached": 0}
+    shutil.rmtree(repo.root / "packs")
+    shutil.rmtree(repo.root / "evalsets")
+    repo.template("other/name", version="9.0.0")
+    rows = [{"id": f"new-{index}", "response": f"answer {index}"} for index in reversed(range(41))]
+    repo.evalset("other/place", members=["other/name"], rows=rows, aggregation={"threshold": 1})
+    assert repo.run().json["calls"] == {"made": 1, "cached": 40}
+
+
+def test_the_prompt_the_model_and_the_endpoint_are_in_the_key(repo, cache, monkeypatch):
+    repo.run()
+    assert repo.run("--model", "openai:other").json["calls"]["made"] == 40
+    repo.template(prompt="Is it kind? {{response}}")
+    assert repo.run().json["calls"]["made"] == 40
+    with FakeOpenAI() as second:
+        monkeypatch.setenv("OPENAI_BASE_URL", second.environment["OPENAI_BASE_URL"])
+        assert repo.run().json["calls"]["made"] == 40
+
+
+def test_identical_requests_share_one_judgement_even_with_no_cache(repo, cache, openai):
+    repo.evalset(rows=responses(*["same"] * 30))
+    assert repo.run("--no-cache").json["calls"] == {"made": 1, "cached": 29}
+    assert (len(openai.calls), cache.exists()) == (1, False)
+
+
+KINDS = {
+    "boul": {},
+    "pointwise": {},
+    "score": {"scale": {"min": 1, "max": 5}},
+    "choice": {"choices": ["a", "b"]},
+    "rubric": {"rubricGroups": {"tone": ["Polite"]}},
+    "custom_schema": {"responseSchema": {"type": "object"}},
+    "pairwise": {"prompt": "{{old}} {{response}}", "baselineFieldName": "old", "candidateFieldName": "response"},
+}
+
+
+def test_keys_are_those_of_the_first_release():
+    """A changed key makes every user pay again for all that they have cached."""
+    judge, keys = Judges(load_settings()).get("openai:judge"), {}
+    for kind, spec in KINDS.items():
+        metric = metric_for(MetricTemplate.model_validate(template_data(kind=kind, **spec)))
+        keys[kind] = key_of(judge.key_material(metric.requests({"response": "é", "old": "x"})[0])).hex()
+    assert keys == json.loads((SAMPLES / "cache-v1/keys.json").read_text())
+
+
+def test_a_cache_of_the_first_release_still_hits(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIZAN_CACHE_DIR", str(shutil.copytree(SAMPLES / "cache-v1", tmp_path / "cache")))
+    repo.template()
+    repo.evalset(rows=responses("é"), model="openai:judge")
+    record = repo.run().json
+    assert (record["verdict"], record["calls"]) == ("PASSED", {"made": 0, "cached": 1})
+
+
+def test_plan_calls_nothing_and_foretells_the_run(repo, cache, openai):
+    repo.run("--max-calls", 15)
+    repo.template("demo/score", "score", autorater={"samplingCount": 2})
+    repo.evalset(members=["demo/good", "demo/score"], cases="set.jsonl")
+    repo.write("mizan.yaml", {"prices": {"judge": {"input": 1, "output": 2}}})
+    plan = mizan("plan", "-o", "json").json
+    assert (plan["calls"], len(openai.calls), plan["cost"] > 0) == ({"made": 105, "cached": 15}, 15, True)
+    assert "A run would make 105 judge calls and find 15 cached. Estimated cost: $0.07" in mizan("plan").stdout
+    assert repo.run().json["calls"] == plan["calls"]
+    assert mizan("plan", "-o", "json", "--model", "openai:unpriced").json["cost"] is None
+
+
+def test_two_processes_share_one_cache(repo, cache):
+    runs = [subprocess.Popen([*MIZAN, "run", "--out", name], stdout=-3, stderr=-1, text=True) for name in "ab"]
+    assert [("warning" in run.communicate()[1], run.returncode) for run in runs] == [(False, 0), (False, 0)]
+    assert repo.run().json["calls"] == {"made": 0, "cached": 40}
