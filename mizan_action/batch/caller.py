@@ -11,7 +11,7 @@ from mizan_action.calls.cache import Cache
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import Case
 from mizan_action.judges.protocol import Chat, Judge, Reply, Request
-from mizan_action.targets.base import Answerer
+from mizan_action.targets.base import Target
 
 T = TypeVar("T")
 
@@ -49,10 +49,10 @@ class BatchCaller(Caller):
         raise LeftToBatch
 
 
-class KeptAnswerer(Answerer):
+class KeptTarget(Target):
     """A target that is asked online, even if it is a model, and whose answers last as long as the round."""
 
-    def __init__(self, target: Answerer, name: str) -> None:
+    def __init__(self, target: Target, name: str) -> None:
         super().__init__(target.spec, target.root, target.defaults)
         self._target = target
         self._name = [name, target.spec.model_dump_json()]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
-from mizan_action.batch.caller import BatchCaller, BatchPass, KeptAnswerer
+from mizan_action.batch.caller import BatchCaller, BatchPass, KeptTarget
 from mizan_action.batch.prediction import Bucket
 from mizan_action.batch.queue import JudgeQueue
 from mizan_action.batch.receipts import Receipts
@@ -62,8 +62,8 @@ class BatchJudging(Judging):
         """Why sets that have unmade calls are INCOMPLETE."""
         for plan in self._running:
             for which, side in (("head", plan), ("base", plan.base and plan.base.plan)):
-                if side and side.answerer:
-                    side.answerer = KeptAnswerer(side.answerer, f"{which} of {plan.rules.id}")
+                if side and side.target:
+                    side.target = KeptTarget(side.target, f"{which} of {plan.rules.id}")
 
     def run(self, progress: Progress) -> list[SetResult]:
         try:
@@ -100,7 +100,7 @@ class BatchJudging(Judging):
         self.judged.notices[:0] = self._notices(caller.batch_pass)
 
     async def _round(self) -> Round | None:
-        if self._uses_cache and not any(plan.answerer and plan.answerer.spec.http for plan in self._running):
+        if self._uses_cache and not any(plan.target and plan.target.spec.http for plan in self._running):
             return None
         return await open_round(self._workspace, key_of(self._name).hex()[:32])
 

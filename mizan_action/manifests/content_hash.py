@@ -7,8 +7,9 @@ from decimal import Decimal
 from typing import Any
 
 from mizan_action.manifests.base import Model
+from mizan_action.manifests.effects import hashed_keys
 from mizan_action.manifests.model_names import bare_model
-from mizan_action.manifests.template import MetricTemplate, RubricProvenance, TemplateSpec
+from mizan_action.manifests.template import MetricTemplate, RubricProvenance
 
 _GO_ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"}
 _TRAILING_FRACTION_ZEROS = re.compile(r"(\.\d*?)0*(?=Z$|[+-]\d\d:\d\d$)")
@@ -43,8 +44,8 @@ def content_hash(template: MetricTemplate) -> str:
         "autoraterModel": bare_model(spec.autorater.model),
         "samplingCount": spec.autorater.sampling_count,
         "flipEnabled": bool(spec.autorater.flip_enabled),
-        **_additions(spec),
     }
+    content |= _additions(template, {*content, "choices", "native", "model"})
     return "sha256:" + hashlib.sha256(_encode(content).encode()).hexdigest()
 
 
@@ -69,13 +70,21 @@ def provenance_json(provenance: RubricProvenance) -> dict[str, Any]:
     return content
 
 
-def _additions(spec: TemplateSpec) -> dict[str, Any]:
-    """Our own keys: after the original's, sorted, and left out when absent."""
-    additions = {
-        "examples": [without_empty(example) for example in spec.examples],
-        "scale": spec.scale and spec.scale.model_dump(),
-    }
-    return {key: sorted_keys(value) for key, value in additions.items() if value}
+def _additions(template: MetricTemplate, originals: set[str]) -> dict[str, Any]:
+    """Our own hashed keys: after the original's, sorted, and left out when absent."""
+    additions = {}
+    for part in (template.metadata, template.spec, template.spec.autorater):
+        for name in hashed_keys(type(part)):
+            field, value = type(part).model_fields[name], getattr(part, name)
+            if field.alias not in originals and value != field.default:
+                additions[field.alias] = _as_hashed(value)
+    return dict(sorted_keys(additions))
+
+
+def _as_hashed(value: Any) -> Any:
+    if isinstance(value, list):
+        return [without_empty(each) if isinstance(each, Model) else each for each in value]
+    return value.model_dump(by_alias=True) if isinstance(value, Model) else value
 
 
 def sorted_keys(value: Any) -> Any:

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from mizan_action.manifests.base import ApiVersion, ManifestId, Model, Scale, Share, Version
+from mizan_action.manifests.effects import Hashed, Loosens
+from mizan_action.manifests.target import TargetSpec
 from mizan_action.support import limits
 
 Method = Literal["mean", "weighted-mean", "min", "max", "median", "sum"]
@@ -23,22 +25,22 @@ class EvalSetMetadata(Model):
 class Member(Model):
     """One template, as this set applies it."""
 
-    metric: ManifestId
-    model: str = ""
-    weight: float = Field(default=1, ge=0, le=limits.LARGEST_NUMBER)
+    metric: Annotated[ManifestId, Hashed.NO, Loosens.BY_RULE]
+    model: Annotated[str, Hashed.NO, Loosens.BY_RULE] = ""
+    weight: Annotated[float, Hashed.NO, Loosens.BY_RULE] = Field(default=1, ge=0, le=limits.LARGEST_NUMBER)
     """For weighted-mean. Zero counts as one."""
-    required: bool = False
+    required: Annotated[bool, Hashed.NO, Loosens.IF_LOWERED] = False
     """The set is INCOMPLETE if this member leaves any case unscored."""
-    bind: dict[str, str] = {}
+    bind: Annotated[dict[str, str], Hashed.NO, Loosens.BY_RULE] = {}
     """Column to placeholder, for this member alone."""
-    threshold: float | None = None
+    threshold: Annotated[float | None, Hashed.NO, Loosens.IF_LOWERED] = None
     """This member's mean must reach it."""
-    counted: bool | None = None
+    counted: Annotated[bool | None, Hashed.NO, Loosens.BY_RULE] = None
     """Joins the set's score. False by default for pairwise, choice and custom_schema."""
-    select: str = ""
+    select: Annotated[str, Hashed.NO, Loosens.BY_RULE] = ""
     """For custom_schema: the number or boolean in the reply that is the score."""
-    scale: Scale | None = None
-    detail: bool = False
+    scale: Annotated[Scale | None, Hashed.NO, Loosens.BY_RULE] = None
+    detail: Annotated[bool, Hashed.NO, Loosens.BY_RULE] = False
     """For rubric: a score and a rationale for each criterion."""
 
     @property
@@ -47,66 +49,33 @@ class Member(Model):
 
 
 class Aggregation(Model):
-    method: Method = "mean"
-    threshold: float | None = None
-    gate: bool = False
+    method: Annotated[Method, Hashed.NO, Loosens.IF_CHANGED] = "mean"
+    threshold: Annotated[float | None, Hashed.NO, Loosens.IF_LOWERED] = None
+    gate: Annotated[bool, Hashed.NO, Loosens.IF_LOWERED] = False
     """A FAILED verdict exits 1."""
-    normalize: bool = False
+    normalize: Annotated[bool, Hashed.NO, Loosens.IF_CHANGED] = False
     """Map each member to 0-1 first. Needs scales."""
-    max_error_rate: Share = 0
+    max_error_rate: Annotated[Share, Hashed.NO, Loosens.IF_RAISED] = 0
     """The share of judgements that may stay unscored."""
 
 
 class Regression(Model):
-    tolerance: float = Field(default=0, ge=0)
+    tolerance: Annotated[float, Hashed.NO, Loosens.IF_RAISED] = Field(default=0, ge=0)
     """A mean drop up to this size is no regression."""
-    alpha: float = Field(default=0.05, gt=0, lt=1)
+    alpha: Annotated[float, Hashed.NO, Loosens.IF_LOWERED] = Field(default=0.05, gt=0, lt=1)
     """The chance of a false alarm, over all the tests of a run."""
-    broken: Literal["fail", "warn"] | None = None
+    broken: Annotated[Literal["fail", "warn"] | None, Hashed.NO, Loosens.BY_RULE] = None
     """With fail, a member that broke more than twice as many cases as it fixed has regressed. That is the default
     for a member that calls no judge, and warn is the default for the rest."""
-    group_by: str = ""
+    group_by: Annotated[str, Hashed.NO, Loosens.IF_CHANGED] = ""
     """A column. Cases that share its value are one piece of evidence."""
 
 
 class AgreementGate(Model):
-    min: Share | None = None
+    min: Annotated[Share | None, Hashed.NO, Loosens.IF_LOWERED] = None
     """The share of labelled cases on which each member must agree with the label."""
-    within: float | None = Field(default=None, ge=0)
+    within: Annotated[float | None, Hashed.NO, Loosens.BY_RULE] = Field(default=None, ge=0)
     """How near to its label a number must be to agree. By default an eighth of the scale: 0.5 on 1 to 5."""
-
-
-class Target(Model):
-    """What produces the answers: one of command, model and http."""
-
-    command: list[str] = []
-    """Gets the case as JSON on stdin and prints the answer."""
-    model: str = ""
-    prompt: str = ""
-    """With model: the prompt's file."""
-    http: str = ""
-    """A variable named MIZAN_TARGET_* that holds the URL to post each case to."""
-    base_http: str = ""
-    """The same, for the base's deployment."""
-    output: str | list[str] = "response"
-    """The field that the answer fills. With a list, the answer is a JSON object of them."""
-    watch: list[str] | None = None
-    """The files that decide the answer. Absent means the whole repository."""
-    env: list[str] = []
-    """Variables passed on to the command."""
-    setup: list[str] = []
-    """A command that runs once in each checkout."""
-    timeout: float = Field(default=120, gt=0)
-    """Seconds for one answer."""
-    concurrency: int = Field(default=4, ge=1)
-    typed: bool = False
-    """The target gets a case's numbers and booleans as such, and not as text."""
-    strip_thinking: bool = False
-    """Leave out a <think> block at the start of the answer."""
-
-    @property
-    def outputs(self) -> list[str]:
-        return [self.output] if isinstance(self.output, str) else self.output
 
 
 class Display(Model):
@@ -116,34 +85,34 @@ class Display(Model):
 
 
 class EvalSetSpec(Model):
-    model: str = ""
+    model: Annotated[str, Hashed.NO, Loosens.BY_RULE] = ""
     """The judge of every member that names none."""
-    cases: str | list[str | dict[str, Any]] | None = None
+    cases: Annotated[str | list[str | dict[str, Any]] | None, Hashed.NO, Loosens.BY_RULE] = None
     """A path, a glob, or a list of paths and inline cases."""
-    defaults: dict[str, Any] = {}
+    defaults: Annotated[dict[str, Any], Hashed.NO, Loosens.NEVER] = {}
     """Values for every case that lacks them. {file: PATH} reads one from a file."""
-    inputs: dict[str, str] = {}
+    inputs: Annotated[dict[str, str], Hashed.NO, Loosens.BY_RULE] = {}
     """Column to placeholder or reserved name, where they differ. A key may also be a JMESPath into the row."""
-    file_values: bool = False
+    file_values: Annotated[bool, Hashed.NO, Loosens.NEVER] = False
     """In a case, {file: PATH} is the text of that file."""
-    target: Target | None = None
-    repeats: int = Field(default=1, ge=1, le=limits.REPEATS)
+    target: TargetSpec | None = None
+    repeats: Annotated[int, Hashed.NO, Loosens.IF_LOWERED] = Field(default=1, ge=1, le=limits.REPEATS)
     """The target answers each case this many times, and the case's score is the mean."""
-    quarantine: dict[str, str] = {}
+    quarantine: Annotated[dict[str, str], Hashed.NO, Loosens.BY_RULE] = {}
     """Case id to the reason. These cases are run and shown, but never counted."""
     members: Annotated[list[Member], Field(min_length=1, max_length=limits.MEMBERS_PER_SET)]
     aggregation: Aggregation = Field(default_factory=Aggregation)
     regression: Regression = Field(default_factory=Regression)
     agreement: AgreementGate = Field(default_factory=AgreementGate)
-    display: Display | None = None
+    display: Annotated[Display | None, Hashed.NO, Loosens.NEVER] = None
 
 
 class EvalSet(Model):
     """Templates applied to cases, with the gate on their scores."""
 
-    api_version: ApiVersion
-    kind: Literal["EvalSet"]
-    metadata: EvalSetMetadata
+    api_version: Annotated[ApiVersion, Hashed.NO, Loosens.NEVER]
+    kind: Annotated[Literal["EvalSet"], Hashed.NO, Loosens.NEVER]
+    metadata: Annotated[EvalSetMetadata, Hashed.NO, Loosens.NEVER]
     spec: EvalSetSpec
 
     @property

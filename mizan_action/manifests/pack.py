@@ -1,10 +1,11 @@
 """The Pack manifest, mizan-pack.yaml."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from mizan_action.manifests.base import ApiVersion, Model, Version
+from mizan_action.manifests.effects import Hashed, Loosens
 
 PACK_FILE = "mizan-pack.yaml"
 NAMESPACE_PATTERN = r"^[a-z0-9-]+$"
@@ -26,7 +27,7 @@ class PackSpec(Model):
 class Pack(Model):
     """A folder of templates and eval sets."""
 
-    api_version: ApiVersion
-    kind: Literal["Pack"]
-    metadata: PackMetadata
-    spec: PackSpec | None = None
+    api_version: Annotated[ApiVersion, Hashed.NO, Loosens.NEVER]
+    kind: Annotated[Literal["Pack"], Hashed.NO, Loosens.NEVER]
+    metadata: Annotated[PackMetadata, Hashed.NO, Loosens.NEVER]
+    spec: Annotated[PackSpec | None, Hashed.NO, Loosens.NEVER] = None

@@ -1,10 +1,11 @@
 """The repository's own settings, mizan.yaml."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from mizan_action.manifests.base import Model
+from mizan_action.manifests.effects import Hashed, Loosens
 from mizan_action.support import limits
 
 PROJECT_FILE = "mizan.yaml"
@@ -29,16 +30,16 @@ class Price(Model):
 class Project(Model):
     """Settings for every eval set of a repository."""
 
-    default_model: str = ""
-    concurrency: int | None = Field(default=None, ge=1)
+    default_model: Annotated[str, Hashed.NO, Loosens.BY_RULE] = ""
+    concurrency: Annotated[int | None, Hashed.NO, Loosens.NEVER] = Field(default=None, ge=1)
     """Judge calls in flight at once."""
-    max_calls: int | None = Field(default=None, ge=0)
-    max_cost: float | None = Field(default=None, ge=0)
+    max_calls: Annotated[int | None, Hashed.NO, Loosens.NEVER] = Field(default=None, ge=0)
+    max_cost: Annotated[float | None, Hashed.NO, Loosens.NEVER] = Field(default=None, ge=0)
     """US dollars for one run."""
-    imports: list[Import] = []
-    require_version_bump: bool = True
+    imports: Annotated[list[Import], Hashed.NO, Loosens.BY_RULE] = []
+    require_version_bump: Annotated[bool, Hashed.NO, Loosens.BY_RULE] = True
     """A template that changes must get a higher version."""
-    loosening: Literal["warn", "fail"] = "warn"
+    loosening: Annotated[Literal["warn", "fail"], Hashed.NO, Loosens.BY_RULE] = "warn"
     """What a pull request that loosens a gate does."""
-    prices: dict[str, Price] = {}
+    prices: Annotated[dict[str, Price], Hashed.NO, Loosens.NEVER] = {}
     """By judge name. Overrides the built-in table."""

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from mizan_action.manifests.base import ApiVersion, ManifestId, Model, Scale, Version
+from mizan_action.manifests.effects import Hashed, Loosens
 from mizan_action.support import limits
 
 Kind = Literal[
@@ -41,16 +42,16 @@ class Author(Model):
 
 
 class TemplateMetadata(Model):
-    id: ManifestId
+    id: Annotated[ManifestId, Hashed.YES, Loosens.NEVER]
     """namespace/slug, in lower case."""
-    name: str = ""
-    description: str = ""
-    version: Version
+    name: Annotated[str, Hashed.YES, Loosens.NEVER] = ""
+    description: Annotated[str, Hashed.YES, Loosens.NEVER] = ""
+    version: Annotated[Version, Hashed.YES, Loosens.NEVER]
     """MAJOR.MINOR.PATCH. Raise it with every change."""
-    authors: list[Author] = []
-    maintainers: list[str] | None = None
-    license: str = ""
-    tags: list[str] | None = None
+    authors: Annotated[list[Author], Hashed.YES, Loosens.NEVER] = []
+    maintainers: Annotated[list[str] | None, Hashed.YES, Loosens.NEVER] = None
+    license: Annotated[str, Hashed.YES, Loosens.NEVER] = ""
+    tags: Annotated[list[str] | None, Hashed.YES, Loosens.NEVER] = None
 
 
 class Input(Model):
@@ -128,11 +129,11 @@ class Native(Model):
 
 
 class Autorater(Model):
-    model: str = ""
+    model: Annotated[str, Hashed.YES, Loosens.BY_RULE] = ""
     """The judge, such as gemini-3.5-flash, openai:gpt-5-mini or local."""
-    sampling_count: int = 0
+    sampling_count: Annotated[int, Hashed.YES, Loosens.BY_RULE] = 0
     """Calls for each judgement, averaged or voted."""
-    flip_enabled: bool | None = None
+    flip_enabled: Annotated[bool | None, Hashed.YES, Loosens.BY_RULE] = None
     """Judge a pair in both orders. Absent means true."""
 
 
@@ -149,27 +150,29 @@ class TemplateSpec(Model):
         Kind,
         BeforeValidator(canonical_kind),
         WithJsonSchema({"type": "string", "enum": [*get_args(Kind), *KIND_ALIASES]}),
+        Hashed.YES,
+        Loosens.BY_RULE,
     ]
-    modalities: list[Modality] = []
-    inputs: list[Input] = []
-    metric_prompt_template: str = ""
+    modalities: Annotated[list[Modality], Hashed.YES, Loosens.BY_RULE] = []
+    inputs: Annotated[list[Input], Hashed.YES, Loosens.BY_RULE] = []
+    metric_prompt_template: Annotated[str, Hashed.YES, Loosens.BY_RULE] = ""
     """What the judge is asked, with a {{placeholder}} for each input."""
-    system_instruction: str = ""
-    candidate_field_name: str = ""
-    baseline_field_name: str = ""
-    choices: list[str] = []
-    rubric_groups: dict[str, list[str]] | None = None
+    system_instruction: Annotated[str, Hashed.YES, Loosens.BY_RULE] = ""
+    candidate_field_name: Annotated[str, Hashed.YES, Loosens.BY_RULE] = ""
+    baseline_field_name: Annotated[str, Hashed.YES, Loosens.BY_RULE] = ""
+    choices: Annotated[list[str], Hashed.YES, Loosens.BY_RULE] = []
+    rubric_groups: Annotated[dict[str, list[str]] | None, Hashed.YES, Loosens.BY_RULE] = None
     """Criteria, by group."""
-    response_schema: dict[str, Any] | None = None
+    response_schema: Annotated[dict[str, Any] | None, Hashed.YES, Loosens.BY_RULE] = None
     """The JSON Schema of the judge's reply."""
-    rating_rubric: dict[str, dict[str, str]] | None = None
-    rubric_detail: RubricDetail | None = None
-    rubric_provenance: RubricProvenance | None = None
-    heuristic: Heuristic | None = None
-    native: Native | None = None
+    rating_rubric: Annotated[dict[str, dict[str, str]] | None, Hashed.YES, Loosens.BY_RULE] = None
+    rubric_detail: Annotated[RubricDetail | None, Hashed.YES, Loosens.BY_RULE] = None
+    rubric_provenance: Annotated[RubricProvenance | None, Hashed.YES, Loosens.BY_RULE] = None
+    heuristic: Annotated[Heuristic | None, Hashed.YES, Loosens.BY_RULE] = None
+    native: Annotated[Native | None, Hashed.YES, Loosens.BY_RULE] = None
     autorater: Autorater = Field(default_factory=Autorater)
-    scale: Scale | None = None
-    examples: list[Example] = []
+    scale: Annotated[Scale | None, Hashed.YES, Loosens.BY_RULE] = None
+    examples: Annotated[list[Example], Hashed.YES, Loosens.BY_RULE] = []
 
     @property
     def flips(self) -> bool:
@@ -184,8 +187,8 @@ class TemplateSpec(Model):
 class MetricTemplate(Model):
     """One question for a judge, or one computed check."""
 
-    api_version: ApiVersion
-    kind: Literal["MetricTemplate"]
+    api_version: Annotated[ApiVersion, Hashed.NO, Loosens.NEVER]
+    kind: Annotated[Literal["MetricTemplate"], Hashed.NO, Loosens.NEVER]
     metadata: TemplateMetadata
     spec: TemplateSpec
 

@@ -20,7 +20,7 @@ _NO_JUDGE = "no judge is named. Set defaultModel in mizan.yaml ('local' is the e
 
 
 def plan_run(checked: Validated, judges: Judges, selection: Selection, policy: Policy) -> RunPlan:
-    """It has no sets if validation failed, or was all that was asked. Raises `UsageError` if there is nothing to run."""
+    """It has no sets if validation failed or is all that is asked. Raises `UsageError` if nothing can be run."""
     repository, baseline = checked.repository, checked.baseline
     if not repository.manifest_count:
         raise UsageError(" ".join(f"{each.message} {each.fix}".strip() for each in checked.findings))
@@ -64,7 +64,7 @@ def _admit(plan: SetPlan, sides: Sides, policy: Policy) -> None:
         plan.rules.blocked.append("The set has a target, and targets are refused for a pull request's manifests here.")
         return
     sides.add_head(plan)
-    if policy.skip_without_credentials and plan.answerer and (lack := plan.answerer.missing_credentials()):
+    if policy.skip_without_credentials and plan.target and (lack := plan.target.missing_credentials()):
         plan.rules.skipped = f"Not judged: its target cannot run, because {lack}."
         return
     for member in plan.members:

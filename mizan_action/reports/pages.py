@@ -33,12 +33,6 @@ def render_page(
     return (text.encode() for text in page.generate(title=title, style=style, script=script, policy=policy, **values))
 
 
-def compile_page(template: str) -> None:
-    """Ahead of `render_page`, for a caller with time to spare."""
-    for name in (template, "page.html.j2", "blocks.html.j2"):
-        _environment().get_template(name)
-
-
 def script_json(value: Any) -> Markup:
     """JSON that can end neither its <script> element nor, if the page is printed in a job, pass for a command."""
     return Markup(to_json(value).replace(b"<", rb"\u003c").replace(b"##[", rb"#\u0023[").decode())

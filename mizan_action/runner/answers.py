@@ -32,7 +32,7 @@ class Answers:
             return []
         if held := self._held.pop((position, caller.occasion), None):
             return held
-        asked = self._for_base(case, before, base.plan) if base.plan.answerer else before
+        asked = self._for_base(case, before, base.plan) if base.plan.target else before
         return await self._repeated(base.plan, asked, caller)
 
     async def of_both(self, position: int, case: Case, caller: Caller) -> list[list[Answer]]:
@@ -42,33 +42,33 @@ class Answers:
 
     async def hold_base(self, position: int, case: Case, caller: Caller) -> None:
         """Get the base's answers ahead of time, for the next `of_base`."""
-        if self._plan.base and self._plan.base.plan.answerer:
+        if self._plan.base and self._plan.base.plan.target:
             self._held[position, caller.occasion] = await self.of_base(position, case, caller)
 
     def _for_base(self, case: Case, before: Case, base: SetPlan) -> Case:
         """The head's version of the case, so that a harder question is as hard for both sides."""
-        assert base.answerer
+        assert base.target
         offered = {**self._plan.defaults.values, **case.values}
         moved = [value for name, value in offered.items() if name not in before.values or name not in case.values]
         # The base's code knows a column that was renamed, or moved to the defaults, as it was.
         kept = {name: value for name, value in before.values.items() if name not in case.values and value in moved}
-        gives_media = not media_columns(self._plan.bound).isdisjoint(base.answerer.spec.outputs)
+        gives_media = not media_columns(self._plan.bound).isdisjoint(base.target.spec.outputs)
         return replace(case, values=kept | case.values, folder=before.folder if gives_media else case.folder)
 
     async def _repeated(self, side: SetPlan, case: Case, caller: Caller) -> list[Answer]:
         repeats = self._plan.rules.repeats
-        if side.answerer is None:
+        if side.target is None:
             return [case] * repeats
         callers = [caller, *(caller.again("repeat", number) for number in range(1, repeats))]
         return await all_of(_answered(side, case, each) for each in callers)
 
 
 async def _answered(side: SetPlan, case: Case, caller: Caller) -> Answer:
-    assert side.answerer
+    assert side.target
     try:
-        return replace(case, values=case.values | await side.answerer.answer(case, caller))
+        return replace(case, values=case.values | await side.target.answer(case, caller))
     except OnlyPlanned as planned:
         # A dry run goes on with a stand-in that is as distinct as the answer would be.
-        return replace(case, values=case.values | dict.fromkeys(side.answerer.spec.outputs, planned.key.hex()))
+        return replace(case, values=case.values | dict.fromkeys(side.target.spec.outputs, planned.key.hex()))
     except (MizanError, JudgeError) as error:
         return error

@@ -47,7 +47,7 @@ class CaseRunner:
         """The head's member, reading first the columns that held the base's answers."""
         before = self.plan.base.members.get(index) if self.plan.base else None
         theirs = before.bound.columns if before and before.bound else {}
-        if self.plan.base and (target := self.plan.base.plan.answerer):
+        if self.plan.base and (target := self.plan.base.plan.target):
             # Its other columns are the head's.
             theirs = {
                 name: [each for each in columns if each in target.spec.outputs] for name, columns in theirs.items()
@@ -90,7 +90,7 @@ class CaseRunner:
             return [Question(index, member, shown, label)]
         differs = not (shown[0].failure or before[0].failure) and shown[0].digest != before[0].digest
         # The base has the head's label, so that a corrected one moves no score, unless it stored another text.
-        own = self._label(bound, base[0]) if differs and not self.plan.answerer else None
+        own = self._label(bound, base[0]) if differs and not self.plan.target else None
         is_stale = own is not None and own == label and member.rules.verdict_type != "choice"
         return [
             Question(index, member, shown, label, {"stale_label": is_stale or None}),
@@ -142,7 +142,7 @@ class CaseRunner:
         """A label is the verdict on a stored answer, so a target's answers have none, but for a choice's option."""
         if not isinstance(case, Case) or not (text := bound.label_text(case)):
             return None
-        if self.plan.answerer and bound.metric.verdict_type.name != "choice":
+        if self.plan.target and bound.metric.verdict_type.name != "choice":
             return None
         try:
             return bound.metric.verdict_type.label(text)

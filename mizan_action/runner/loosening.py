@@ -6,8 +6,10 @@ from typing import Any
 from mizan_action.cases.case import Case
 from mizan_action.gate.cases import within_of
 from mizan_action.gate.reasons import listed
-from mizan_action.manifests.evalset import EvalSet, Target
+from mizan_action.manifests.effects import looser_keys
+from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
+from mizan_action.manifests.target import TargetSpec
 from mizan_action.metrics.binding import BoundMember
 from mizan_action.records.run import Loosening
 from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan
@@ -16,23 +18,6 @@ from mizan_action.support.findings import Place
 from mizan_action.support.text import counted
 
 Change = tuple[Place, str]
-
-_HIGHER, _LOWER, _NEITHER = 1, -1, 0
-# Where each of a set's rules stands in the manifest, and which way is stricter.
-_SET_RULES: dict[str, tuple[tuple[str, ...], int]] = {
-    "gate": (("aggregation", "gate"), _HIGHER),
-    "threshold": (("aggregation", "threshold"), _HIGHER),
-    "method": (("aggregation", "method"), _NEITHER),
-    "normalize": (("aggregation", "normalize"), _NEITHER),
-    "max_error_rate": (("aggregation", "maxErrorRate"), _LOWER),
-    "tolerance": (("regression", "tolerance"), _LOWER),
-    "alpha": (("regression", "alpha"), _HIGHER),
-    "agreement_min": (("agreement", "min"), _HIGHER),
-    "agreement_within": (("agreement", "within"), _LOWER),
-    "group_by": (("regression", "groupBy"), _NEITHER),
-    "repeats": (("repeats",), _HIGHER),
-}
-_MEMBER_RULES = {"threshold": _HIGHER, "required": _HIGHER, "weight": _NEITHER, "counted": _NEITHER, "model": _NEITHER}
 
 
 def repository_loosenings(base: Repository, head: Repository, gone: Sequence[Loaded[EvalSet]]) -> Iterator[Loosening]:
@@ -58,12 +43,6 @@ def _loosening(set_id: str, change: Change) -> Loosening:
     return Loosening(set=set_id, message=change[1], file=change[0].file, line=change[0].line)
 
 
-def _is_looser(before: Any, after: Any, stricter: int) -> bool:
-    if before == after or (before is None and stricter != _NEITHER):
-        return False
-    return stricter == _NEITHER or after is None or (after - before) * stricter < 0
-
-
 def _moved(name: str, before: Any, after: Any) -> str:
     def shown(value: Any) -> str:
         if value is None or value == "":
@@ -76,10 +55,10 @@ def _moved(name: str, before: Any, after: Any) -> str:
 
 
 def _rules(head: SetPlan, base: SetPlan) -> Iterator[Change]:
-    for field, (keys, stricter) in _SET_RULES.items():
-        before, after = getattr(base.rules, field), getattr(head.rules, field)
-        if _is_looser(before, after, stricter):
-            yield head.evalset.at("spec", *keys), _moved(".".join(keys), before, after)
+    for keys, before, after in looser_keys(base.evalset.value.spec, head.evalset.value.spec):
+        yield head.evalset.at("spec", *keys), _moved(".".join(keys), before, after)
+    if (after := head.rules.agreement_within) > (before := base.rules.agreement_within):
+        yield head.evalset.at("spec", "agreement", "within"), _moved("agreement.within", before, after)
     if added := [name for name in head.rules.quarantine if name not in base.rules.quarantine]:
         yield (
             head.evalset.at("spec", "quarantine"),
@@ -105,10 +84,12 @@ def _members(head: SetPlan, base: BaseSide, sets: int) -> Iterator[Change]:
 def _member(head: PlannedMember, base: PlannedMember, plan: SetPlan, former: SetPlan, sets: int) -> Iterator[str]:
     if not head.bound or not base.bound:
         return
-    for field, stricter in _MEMBER_RULES.items():
-        before, after = getattr(base.rules, field), getattr(head.rules, field)
-        if _is_looser(before, after, stricter):
-            yield _moved("the judge" if field == "model" else field, before, after)
+    for keys, before, after in looser_keys(base.bound.spec, head.bound.spec):
+        yield _moved(".".join(keys), before, after)
+    # These have defaults that come from the template or the repository, so the values in force are compared.
+    for field, name in (("weight", "weight"), ("counted", "counted"), ("model", "the judge")):
+        if (before := getattr(base.rules, field)) != (after := getattr(head.rules, field)):
+            yield _moved(name, before, after)
     if base.rules.broken_fails and not head.rules.broken_fails:
         yield "broken cases no longer fail it."
     was, now = within_of(former.rules, base.rules), within_of(plan.rules, head.rules)
@@ -146,7 +127,7 @@ def _target(head: SetPlan, base: SetPlan) -> Iterator[Change]:
         yield place, "target.baseHttp was removed, so answers are no longer compared."
 
 
-def _watches_less(before: Target, after: Target) -> bool:
+def _watches_less(before: TargetSpec, after: TargetSpec) -> bool:
     return after.watch is not None and (before.watch is None or not set(before.watch) <= set(after.watch))
 
 
@@ -172,7 +153,7 @@ def _cases(head: SetPlan, base: BaseSide, removed: Sequence[Case]) -> Iterator[C
     yield from ((cases[0].place, f"{verb} {_named(cases)}.") for verb, cases in found.items() if cases)
 
 
-def _question(case: Case, target: Target) -> dict[str, Any]:
+def _question(case: Case, target: TargetSpec) -> dict[str, Any]:
     return {name: value for name, value in case.values.items() if name not in target.outputs and value != ""}
 
 

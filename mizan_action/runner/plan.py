@@ -26,7 +26,7 @@ from mizan_action.metrics.kinds import COMPUTED_KINDS, uses_service
 from mizan_action.metrics.verdict_types import Number
 from mizan_action.records.run import MemberRules, ScoreScale, SetRules
 from mizan_action.sources.repository import Repository
-from mizan_action.targets.base import Answerer
+from mizan_action.targets.base import Target
 
 USUAL_WITHIN = 0.5
 """How near to its label a number must be on a scale of 1 to 5. On other scales it is in proportion."""
@@ -57,7 +57,7 @@ class SetPlan:
     """If any, only the cases that have one of them."""
     shard: tuple[int, int] | None = None
     """If set, only the cases of this part, counted from 1, of that many."""
-    answerer: Answerer | None = None
+    target: Target | None = None
     """None if the answers are stored."""
     base: "BaseSide | None" = None
     held_back: bool = False

@@ -35,7 +35,7 @@ class Refresh:
     async def run(self, regressed: Collection[int]) -> None:
         """The cases at the positions in `regressed` are left alone."""
         plan, cache = self.plan, self.caller.shared.cache
-        if not plan.runs or not (plan.answerer or any(member.judge for member in plan.members)):
+        if not plan.runs or not (plan.target or any(member.judge for member in plan.members)):
             return
         if not self.is_asked_for and not cache.get(self._set_key):
             return

@@ -11,7 +11,7 @@ from mizan_action.cases.case import Case
 from mizan_action.cases.values import cell_value, sendable, with_type
 from mizan_action.judges.protocol import BadReply
 from mizan_action.judges.reasoning import has_reasoning, without_reasoning
-from mizan_action.manifests.evalset import Target
+from mizan_action.manifests.target import TargetSpec
 from mizan_action.metrics.binding import Defaults
 from mizan_action.metrics.replies import read_object
 from mizan_action.support.errors import MizanError
@@ -29,10 +29,10 @@ class TargetError(MizanError):
     """The case has no answer."""
 
 
-class Answerer(ABC):
+class Target(ABC):
     """One set's target in one checkout."""
 
-    def __init__(self, spec: Target, root: Path, defaults: Defaults) -> None:
+    def __init__(self, spec: TargetSpec, root: Path, defaults: Defaults) -> None:
         self.spec = spec
         self.root = root
         self.defaults = defaults

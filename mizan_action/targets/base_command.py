@@ -13,20 +13,20 @@ from mizan_action.targets.base import TargetError
 from mizan_action.targets.changes import first_few, is_source
 from mizan_action.targets.checkout.base import BaseCheckout
 from mizan_action.targets.checkout.builds import is_build
-from mizan_action.targets.command import CommandAnswerer, first_asker
+from mizan_action.targets.command import CommandTarget, first_asker
 from mizan_action.targets.turns import Turns
 from mizan_action.targets.variables import Remembered, Values
 from mizan_action.targets.watched import watched_files
 
 
-class BaseCommandAnswerer(CommandAnswerer):
+class BaseCommandTarget(CommandTarget):
     checkout: BaseCheckout
 
     def __init__(
         self,
         plan: SetPlan,
         head_plan: SetPlan,
-        head: CommandAnswerer | None,
+        head: CommandTarget | None,
         settings: Settings,
         checkout: BaseCheckout,
         turns: Turns,

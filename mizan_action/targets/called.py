@@ -10,16 +10,16 @@ from typing import Any
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import Case
 from mizan_action.judges.protocol import BadReply, Reply
-from mizan_action.manifests.evalset import Target
+from mizan_action.manifests.target import TargetSpec
 from mizan_action.metrics.binding import Defaults
-from mizan_action.targets.base import Answerer, TargetError
+from mizan_action.targets.base import Target, TargetError
 from mizan_action.targets.patience import Patience
 
 
-class CalledAnswerer(Answerer):
+class CalledTarget(Target):
     """A target that is not a model, so its calls are neither judge calls nor in the budget."""
 
-    def __init__(self, spec: Target, root: Path, defaults: Defaults) -> None:
+    def __init__(self, spec: TargetSpec, root: Path, defaults: Defaults) -> None:
         super().__init__(spec, root, defaults)
         self.cases: Callable[[], Iterable[Case]] = tuple
         """All that it may be asked."""

@@ -10,11 +10,12 @@ from typing import Any
 from mizan_action.calls.cache import key_of
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import Case
+from mizan_action.manifests.effects import hashed_keys
 from mizan_action.runner.plan import SetPlan
 from mizan_action.support.redaction import named_like_secrets, redacted
 from mizan_action.support.settings import Settings
 from mizan_action.targets.base import TargetError
-from mizan_action.targets.called import CalledAnswerer
+from mizan_action.targets.called import CalledTarget
 from mizan_action.targets.changes import first_few
 from mizan_action.targets.checkout.head import Checkout
 from mizan_action.targets.processes import Program
@@ -26,7 +27,7 @@ SETUP_SECONDS = 1_800
 _STDERR_SHOWN = 2_000
 
 
-class CommandAnswerer(CalledAnswerer):
+class CommandTarget(CalledTarget):
     """In a real checkout."""
 
     def __init__(self, plan: SetPlan, settings: Settings, checkout: Checkout, turns: Turns) -> None:
@@ -39,7 +40,9 @@ class CommandAnswerer(CalledAnswerer):
         # Taken before any set-up or command can leave files behind.
         self.files = self.watched()
         place = os.path.relpath(self.root, checkout.top)
-        self.identity = key_of([spec.model_dump(exclude_defaults=True), place, self.files]).hex()
+        self.identity = key_of(
+            [spec.model_dump(include=hashed_keys(type(spec)), exclude_defaults=True), place, self.files]
+        ).hex()
         self._remembered: Remembered | None = None
         self._has_run = False
 

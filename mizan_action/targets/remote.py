@@ -14,8 +14,8 @@ from mizan_action.judges.inline_media import with_media_apart
 from mizan_action.judges.pacing import Pacer
 from mizan_action.judges.protocol import BadReply, Chat, Judge, JudgeError
 from mizan_action.judges.streams import joined
-from mizan_action.manifests.evalset import Target
 from mizan_action.manifests.placeholders import PLACEHOLDER, fill, placeholders
+from mizan_action.manifests.target import TargetSpec
 from mizan_action.manifests.text_files import open_text, resolve_inside
 from mizan_action.metrics.binding import Defaults
 from mizan_action.metrics.structured import object_schema, texts_and_media
@@ -23,14 +23,14 @@ from mizan_action.support import limits
 from mizan_action.support.findings import Place
 from mizan_action.support.redaction import redacted, url_secrets
 from mizan_action.support.text import one_line
-from mizan_action.targets.base import Answerer, TargetError
-from mizan_action.targets.called import CalledAnswerer
+from mizan_action.targets.base import Target, TargetError
+from mizan_action.targets.called import CalledTarget
 
 
-class HttpAnswerer(CalledAnswerer):
+class HttpTarget(CalledTarget):
     """What is deployed can change unseen, so its answers are never cached."""
 
-    def __init__(self, spec: Target, root: Path, defaults: Defaults, variable: str, url: str) -> None:
+    def __init__(self, spec: TargetSpec, root: Path, defaults: Defaults, variable: str, url: str) -> None:
         super().__init__(spec, root, defaults)
         self._variable = variable
         self._url = url
@@ -77,10 +77,10 @@ class HttpAnswerer(CalledAnswerer):
         await self._poster.close()
 
 
-class ModelAnswerer(Answerer):
+class ModelTarget(Target):
     """Its calls are paced, cached, counted and budgeted like a judge's."""
 
-    def __init__(self, spec: Target, root: Path, defaults: Defaults, model: Judge, place: Place) -> None:
+    def __init__(self, spec: TargetSpec, root: Path, defaults: Defaults, model: Judge, place: Place) -> None:
         super().__init__(spec, root, defaults)
         self._model = model
         with open_text(resolve_inside(root, root, spec.prompt, place), spec.prompt) as stream:

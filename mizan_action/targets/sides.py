@@ -9,13 +9,13 @@ from mizan_action.sources.revisions import checkout_top, head_commit
 from mizan_action.sources.work_tree import has_edits
 from mizan_action.support.errors import MizanError
 from mizan_action.support.git import GitError
-from mizan_action.targets.base import Answerer
-from mizan_action.targets.base_command import BaseCommandAnswerer
-from mizan_action.targets.called import CalledAnswerer
+from mizan_action.targets.base import Target
+from mizan_action.targets.base_command import BaseCommandTarget
+from mizan_action.targets.called import CalledTarget
 from mizan_action.targets.checkout.base import BaseCheckout
 from mizan_action.targets.checkout.head import Checkout
-from mizan_action.targets.command import CommandAnswerer
-from mizan_action.targets.kinds import remote_answerer
+from mizan_action.targets.command import CommandTarget
+from mizan_action.targets.kinds import remote_target
 from mizan_action.targets.turns import Turns
 
 
@@ -24,7 +24,7 @@ class CannotCompare(MizanError):
 
 
 class Sides:
-    """One for a run. It gives each plan its answerer, and ends them all."""
+    """One for a run. It gives each plan its target, and ends them all."""
 
     def __init__(self, root: Path, base_commit: str | None, judges: Judges) -> None:
         self._root = root
@@ -33,26 +33,26 @@ class Sides:
         self._head = Checkout(checkout_top(root) or root)
         self._base: BaseCheckout | None = None
         self._turns = Turns()
-        self._answerers: list[Answerer] = []
-        self._commands: list[CommandAnswerer] = []
+        self._targets: list[Target] = []
+        self._commands: list[CommandTarget] = []
         self._not_restored: dict[str, str] = {}
 
     def add_head(self, plan: SetPlan) -> None:
-        answerer = remote_answerer(plan, self._judges)
-        if answerer is None and plan.evalset.value.spec.target:
-            answerer = CommandAnswerer(plan, self._judges.settings, self._head, self._turns)
-        self._add(plan, answerer, plan)
+        target = remote_target(plan, self._judges)
+        if target is None and plan.evalset.value.spec.target:
+            target = CommandTarget(plan, self._judges.settings, self._head, self._turns)
+        self._add(plan, target, plan)
 
     def add_base(self, plan: SetPlan, before: SetPlan) -> None:
         """`before` is the set of `plan` in the base's checkout. Raises `CannotCompare`."""
         ours, theirs = plan.evalset.value.spec.target, before.evalset.value.spec.target
-        answerer = remote_answerer(before, self._judges, ours.base_http if ours and theirs and theirs.http else "")
-        if answerer is None and theirs:
+        target = remote_target(before, self._judges, ours.base_http if ours and theirs and theirs.http else "")
+        if target is None and theirs:
             try:
-                answerer = self._base_command(plan, before)
+                target = self._base_command(plan, before)
             except (GitError, OSError) as error:
                 raise CannotCompare(f"The base's checkout cannot be compared with the head's. {error}") from None
-        self._add(before, answerer, plan)
+        self._add(before, target, plan)
 
     @property
     def take_turns(self) -> bool:
@@ -69,7 +69,7 @@ class Sides:
 
     async def close(self) -> None:
         async with AsyncExitStack() as ending:
-            for each in (self._head, self._base, *self._answerers):
+            for each in (self._head, self._base, *self._targets):
                 if each:
                     ending.push_async_callback(each.close)
             self._remember_values()
@@ -77,25 +77,25 @@ class Sides:
                 await checkout.processes.end()
             self._not_restored = await self._turns.leave_standing(self._head)
 
-    def _add(self, plan: SetPlan, answerer: Answerer | None, head: SetPlan) -> None:
-        plan.answerer = answerer
-        if answerer:
-            self._answerers.append(answerer)
-        if isinstance(answerer, CalledAnswerer):
-            answerer.cases = lambda: (case for _, case in head.cases())
-        if isinstance(answerer, CommandAnswerer):
-            answerer.join()
-            self._commands.append(answerer)
+    def _add(self, plan: SetPlan, target: Target | None, head: SetPlan) -> None:
+        plan.target = target
+        if target:
+            self._targets.append(target)
+        if isinstance(target, CalledTarget):
+            target.cases = lambda: (case for _, case in head.cases())
+        if isinstance(target, CommandTarget):
+            target.join()
+            self._commands.append(target)
 
-    def _base_command(self, plan: SetPlan, before: SetPlan) -> BaseCommandAnswerer:
+    def _base_command(self, plan: SetPlan, before: SetPlan) -> BaseCommandTarget:
         if self._base is None:
             assert self._base_commit
             top = (before.root, *before.root.parents)[len(self._root.relative_to(self._head.top).parts)]
             self._base = BaseCheckout(top, self._base_commit, self._head, self._root)
         if self._base.absent_submodules:
             raise CannotCompare(self._base.absent_submodules[0].absence)
-        head = plan.answerer if isinstance(plan.answerer, CommandAnswerer) else None
-        base = BaseCommandAnswerer(before, plan, head, self._judges.settings, self._base, self._turns)
+        head = plan.target if isinstance(plan.target, CommandTarget) else None
+        base = BaseCommandTarget(before, plan, head, self._judges.settings, self._base, self._turns)
         if head:
             plan.rules.target_changed = head.files != base.files
             plan.rules.dependency_files = list(self._base.dependencies)

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from mizan_action.manifests.evalset import Target
+from mizan_action.manifests.target import TargetSpec
 from mizan_action.records.folder import JOURNAL_FILE
 from mizan_action.sources.revisions import checkout_top
 from mizan_action.sources.work_tree import is_ignored, listed_files
@@ -16,7 +16,7 @@ from mizan_action.targets.checkout.head import Checkout
 _LEFTOVER_FOLDERS = frozenset({".git", ".venv", "__pycache__", "node_modules", "mizan-out"})
 
 
-def watched_files(target: Target, root: Path, checkout: Checkout) -> dict[str, str]:
+def watched_files(target: TargetSpec, root: Path, checkout: Checkout) -> dict[str, str]:
     """Each file's digest, by its path from the top of the checkout. `root` holds the manifests."""
     top = checkout.top
     if target.watch is None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mizan_action.cases.reader import target_placeholders
-from mizan_action.manifests.evalset import Target
+from mizan_action.manifests.target import TargetSpec
 from mizan_action.manifests.text_files import matches
 from mizan_action.support.findings import Finding, Unreadable, did_you_mean
 from mizan_action.validation.checked_set import CheckedSet
@@ -22,7 +22,7 @@ def target_keys(checked: CheckedSet) -> Iterator[Finding]:
         yield from judge_faults(target.model, checked.at("target", "model"))
 
 
-def _key_faults(target: Target) -> Iterator[tuple[str, str, str]]:
+def _key_faults(target: TargetSpec) -> Iterator[tuple[str, str, str]]:
     ways = [key for key in ("command", "model", "http") if getattr(target, key)]
     if len(ways) != 1:
         message = f"A target is one of command, model and http, but this has {' and '.join(ways) or 'none'}."
