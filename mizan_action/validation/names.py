@@ -46,7 +46,7 @@ def judge_faults(name: str, place: Place) -> Iterator[Finding]:
     except ValueError as error:
         yield place.error("judge-name", *sentences(error))
     else:
-        if fix := prefix_hint(name):
+        if ":" not in name and (fix := prefix_hint(name)):
             yield place.warning("judge-name", misrouted(name), fix)
     if is_retired(name):
         yield place.warning("retired-model", f"Google has retired '{name}'.", "Use gemini-3.5-flash, or a later model.")

@@ -55,3 +55,10 @@ def test_the_group_is_a_known_column(repo, row, inputs):
     assert findings_of(repo) == []
     (case,) = read_cases(load_repository(repo.root).sets["demo/set"], repo.root, ["response"])
     assert case.values["thread_id"] == "t"
+
+
+@pytest.mark.parametrize("model", ["openai:gpt-4o", "openai:llama-3", "gemini-3.5-flash"])
+def test_a_well_named_judge_gets_no_warning(repo, model):
+    repo.template()
+    repo.evalset(rows=[{"response": "fine"}], model=model)
+    assert findings_of(repo) == []
