@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mizan_action.cases.case import Columns
-from mizan_action.cases.lone_file import case_file
+from mizan_action.cases.lone_file import case_file, is_file
 from mizan_action.cases.reader import read_case_file
-from mizan_action.evals.flag_fields import is_file
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded, load_manifest
 from mizan_action.manifests.project import PROJECT_FILE

@@ -1,5 +1,6 @@
 """A file of cases that no eval set names, dressed as a set."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,3 +38,10 @@ def case_file(name: str, root: Path) -> CaseFile:
     """One outside `root` is a repository of its own folder."""
     path = Path(name).expanduser().resolve()
     return CaseFile(path, root if path.is_relative_to(root) else path.parent)
+
+
+def is_file(name: str) -> bool:
+    """Whether what the user typed is the name of a file."""
+    with suppress(OSError, RuntimeError):  # Prose can be too long for a name, or start with ~ and no user.
+        return Path(name).expanduser().is_file()
+    return False
