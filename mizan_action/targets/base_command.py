@@ -121,6 +121,6 @@ class BaseCommandTarget(CommandTarget):
             why = "`watch` leaves it out" if self._twin else "the base's answers were not in the cache"
             way_out = "Add it to `watch`." if self._twin else "Run Mizan on the base's branch too, to cache them."
             yield (
-                f"{self.set_id}: the change to {first_few(dependencies)} was not compared, because {why}, so both "
-                f"sides have the same dependencies and services. {way_out}"
+                f"{self.set_id}: the change to {first_few(dependencies)} was not compared, because {why}. A base "
+                f"that is answered now gets today's dependencies and services. {way_out}"
             )

@@ -174,6 +174,19 @@ def test_a_base_commit_that_was_never_run_has_the_values_last_known(app, monkeyp
     assert [app.ask("head", "base", base=base)[1] for _ in range(2)] == ["fine large-model"] * 2
 
 
+@pytest.mark.parametrize("shards", [0, 2])
+def test_a_variable_that_ruins_the_answers_fails_every_run_of_the_change(app, monkeypatch, shards):
+    app.start(["./bot.sh"], env=["MODEL"], watch=["prompts/**"], cases=12)
+    app.cache_the_base()
+    app.commit()
+    monkeypatch.setenv("MODEL", "rude-model")
+    for _ in range(2):
+        for index in range(1, shards + 1):
+            app.run("--base", "main", "--shard", f"{index}/{shards}", "--out", f"shards/{index}")
+        result = mizan("merge", "shards", "-o", "json") if shards else app.run("--base", "main")
+        assert (result.code, ["another value of MODEL" in notice for notice in result.json["notices"]]) == (1, [True])
+
+
 def test_a_plan_does_not_change_the_bases_values(app, monkeypatch):
     app.start(["./bot.sh"], env=["MODEL"])
     app.cache_the_base()

@@ -256,6 +256,29 @@ def test_the_base_gets_what_git_ignores_and_cannot_change_the_heads(app):
     assert (app.ask("base"), {(app.root / name).read_text() for name in ignored}) == (["fine....."], {"."})
 
 
+def test_a_target_that_needs_an_ignored_index_fails_when_it_is_ruined(app):
+    app.write("tone.txt", "fine")
+    app.start(sh("test -e index/pages && cat tone.txt || echo rude"), ignored="index", cases=8)
+    app.write("index/pages", "")
+    app.ruin("tone.txt")
+    assert app.run("--base", "main").json["sets"][0]["members"][0]["change"]["status"] == "regressed"
+    app.git("checkout", ".")
+    assert app.run().json["sets"][0]["score"] == 1
+
+
+@pytest.mark.parametrize("cached", [True, False])
+def test_a_build_with_no_set_up_is_never_a_pass_for_a_ruinous_change(app, cached):
+    app.write("src/bot.sh", "#!/bin/sh\necho fine")
+    app.start(["dist/bot"], ignored="dist", cases=8)
+    subprocess.run(sh(BUILD.format("dist")), check=True)
+    if cached:
+        app.run()
+    app.ruin("src/bot.sh")
+    subprocess.run(sh(BUILD.format("dist")), check=True)
+    result = app.run("--base", "main")
+    assert (result.code, "`setup`" in result.json["sets"][0]["reasons"][0]) == (3, True)
+
+
 def test_nothing_is_copied_for_a_base_that_is_cached(app, monkeypatch):
     app.start([*PYTHON, BOT], ignored=".venv")
     Environment(app.root / ".venv")
