@@ -139,7 +139,7 @@ class Changes:
             change.status = "regressed"
             ids = case_ids(falls.real[:_MOST_IDS], read)
             keys = [self._key(index, "case", each) for each in (ids if len(ids) <= _MOST_KEYS else [repr(sorted(ids))])]
-            fixes = counted(len(rises.real) + len(answered_again), "case")
+            fixes = len(rises.real) + len(answered_again) or "none"
             text = f"{member.metric} broke {counted(len(falls.real), 'case')} and fixed {fixes}"
             self.failures.append(Reason(f"{text}. Broken: {named(falls.real, read)}.", tuple(keys)))
         elif can_fail and change.status != "regressed":

@@ -132,7 +132,9 @@ def _pairing(pairing: Pairing) -> str:
 
 
 def change_cells(change: Change) -> list[Cell]:
-    p = p_value(change.p) if change.p is not None and change.status in ("regressed", "inconclusive") else ""
+    # The p is that of the mean, which is not why a member regresses on a tag or on broken cases.
+    by_mean = change.status == "regressed" and (change.confirmed or not (change.broken or change.tags))
+    p = p_value(change.p) if change.p is not None and (by_mean or change.status == "inconclusive") else ""
     evidence = ", ".join(filter(None, [p, _counts(change)]))
     status = strong(change.status) if change.status == "regressed" else change.status
     return [

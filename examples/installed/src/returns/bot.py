@@ -14,7 +14,7 @@ def answer(question):
         return f"Return postage costs {policy.POSTAGE}."
     if "return" in words or "send" in words:
         return f"You can send it back within {policy.RETURN_DAYS} days."
-    return "Please write to our help queue."
+    return "Please write to our help desk."
 
 
 def main():
