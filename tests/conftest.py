@@ -1,10 +1,13 @@
 """Every test runs in a home of its own, with no credentials, and may reach loopback only."""
 
+import gc
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
+import certifi
 import pytest
 from hypothesis import settings
 
@@ -14,6 +17,8 @@ from tests.repos import Repo
 pytest_plugins = ["tests.browser", "tests.fixtures.google", "tests.fixtures.library"]
 
 os.environ["NO_GCE_CHECK"] = "true"
+# As in the command line: most objects live to the end, and looking for garbage among them is wasted time.
+gc.set_threshold(20_000, 20, 100)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
@@ -58,6 +63,11 @@ def pytest_addoption(parser):
     parser.addoption("--require-all", action="store_true", help="fail, not skip, where a tool or folder is missing")
 
 
+def pytest_unconfigure():
+    """Spares Python its search for garbage as it exits."""
+    gc.freeze()
+
+
 class Needs:
     """What a test needs from outside. Without it the test is skipped, or fails under --require-all."""
 
@@ -79,11 +89,20 @@ def needs(pytestconfig):
     return Needs(pytestconfig)
 
 
+@pytest.fixture(scope="session")
+def one_certificate(tmp_path_factory):
+    """Each HTTP client reads every trusted certificate as it starts, and no fake server speaks TLS."""
+    path = tmp_path_factory.mktemp("trusted") / "one.pem"
+    path.write_text("".join(certifi.contents().partition("-----END CERTIFICATE-----\n")[:2]))
+    return path
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch, request):
+def home(tmp_path_factory, monkeypatch, request, one_certificate):
     if request.node.get_closest_marker("live"):
         return Path.home()
-    folder = tmp_path_factory.mktemp("home")
+    # pytest's own mktemp lists the folders of all earlier tests.
+    folder = Path(tempfile.mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp()))
     for name in os.environ:
         if name.startswith(FOREIGN_VARIABLES) or name in ("PROJECT_ID", "LOCATION", "CI", "FORCE_COLOR"):
             monkeypatch.delenv(name)
@@ -92,6 +111,7 @@ def home(tmp_path_factory, monkeypatch, request):
         "XDG_CONFIG_HOME": folder / "config",
         "XDG_CACHE_HOME": folder / "cache",
         "HF_HUB_OFFLINE": 1,
+        "SSL_CERT_FILE": one_certificate,
         "COLUMNS": 200,
         "GIT_CONFIG_NOSYSTEM": 1,
         **{f"GIT_{role}_NAME": "Test" for role in ("AUTHOR", "COMMITTER")},

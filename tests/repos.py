@@ -5,12 +5,18 @@ import re
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from unittest import mock
 
+import typer.main
 import yaml
+from typer.testing import CliRunner
 
 PROJECT_ROOT = Path(__file__).resolve().parents[1]
 MIZAN = [sys.executable, "-m", "mizan_action"]
+# CliRunner would build every command anew for each call, which takes longer than a small run.
+built_once = cache(typer.main.get_command)
 
 
 @dataclass
@@ -27,11 +33,10 @@ class Result:
 
 def mizan(*arguments):
     """Run the command line in this process. An exception that escapes it fails the test."""
-    from typer.testing import CliRunner
-
     from mizan_action.cli.app import app
 
-    result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+    with mock.patch("typer.testing._get_command", built_once):
+        result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
     return Result(result.exit_code, result.stdout, result.stderr)
 
 
@@ -100,7 +105,7 @@ class Repo:
         return self.write(f"evalsets/{slug}.yaml", evalset_data(set_id, members, **spec))
 
     def git(self, *arguments):
-        command = ["git", "-C", str(self.root), *arguments]
+        command = ["git", "-C", str(self.root), "-c", "maintenance.auto=false", *arguments]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
     def commit(self, message="Change"):
