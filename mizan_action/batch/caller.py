@@ -18,13 +18,15 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class BatchPass:
-    """One pass over the cases."""
+    """What one pass over the cases needs in order to collect replies and to leave requests to new jobs."""
 
     queues: Mapping[str, JudgeQueue]
     """By the judge's name. Other judges are called online."""
     round: Round | None
     afresh: bool
+    """The run does not use the cache."""
     finishes_online: bool
+    """A few requests that the jobs did not answer may be made online."""
 
 
 class BatchCaller(Caller):
@@ -43,14 +45,14 @@ class BatchCaller(Caller):
             return await super().fetch(judge, request, key, read)
         if found := await queue.collected(key, request, read):
             return found
-        if self.batch_pass.finishes_online and await queue.takes_straggler():
+        if self.batch_pass.finishes_online and await queue.may_judge_online():
             return await super().fetch(judge, request, key, read)
         await queue.leave(key, request)
         raise LeftToBatch
 
 
-class KeptTarget(Target):
-    """A target that is asked online, even if it is a model, and whose answers last as long as the round."""
+class TargetInRound(Target):
+    """Asks a target online, even if it is a model, and keeps in the round the answers that the cache will not."""
 
     def __init__(self, target: Target, name: str) -> None:
         super().__init__(target.spec, target.root, target.defaults)

@@ -9,7 +9,7 @@ from google import genai
 from google.api_core.exceptions import NotFound
 from google.cloud.storage import Blob
 
-from mizan_action.batch.prediction import BatchJob
+from mizan_action.batch.job import BatchJob
 from mizan_action.judges.google.generation import Generator
 from mizan_action.judges.google.storage import Storage
 from mizan_action.support import limits
@@ -56,8 +56,8 @@ def _job(job: genai.types.BatchJob) -> BatchJob:
     )
 
 
-class Files(Storage):
-    """Files pass between disk and bucket in chunks."""
+class BucketFiles(Storage):
+    """Copies files between the disk and the bucket, in chunks."""
 
     def upload(self, path: Path, uri: str) -> None:
         with self._clients.client() as client:
@@ -66,7 +66,7 @@ class Files(Storage):
             blob.upload_from_filename(str(path), "application/octet-stream", **self._options)
 
     def download(self, uri: str, path: Path) -> bool:
-        """False if there is no such object."""
+        """Returns False if there is no such object."""
         with self._clients.client() as client:
             try:
                 Blob.from_uri(uri, client).download_to_filename(str(path), **self._options)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
-from mizan_action.batch.caller import BatchCaller, BatchPass, KeptTarget
+from mizan_action.batch.caller import BatchCaller, BatchPass, TargetInRound
 from mizan_action.batch.prediction import Bucket
 from mizan_action.batch.queue import JudgeQueue
 from mizan_action.batch.receipts import Receipts
@@ -14,8 +14,7 @@ from mizan_action.calls.cache import key_of
 from mizan_action.calls.caller import Caller
 from mizan_action.calls.options import Caching
 from mizan_action.gate.changes import Changes
-from mizan_action.judges.google.vertex import VertexJudge
-from mizan_action.judges.protocol import JudgeError
+from mizan_action.judges.protocol import Judge, JudgeError
 from mizan_action.records.run import SetResult
 from mizan_action.reports.numbers import money
 from mizan_action.runner.execute import judge_sets
@@ -29,18 +28,18 @@ from mizan_action.support.text import counted, one_line
 def judging_in_batches(
     planned: RunPlan, caller: Caller, judged: RunJudgements, caching: Caching, ahead: bool, name: object
 ) -> Judging:
-    """`name` tells this run's unfinished work from that of others. `ahead` is as in `Batching`."""
-    if any(_vertex_judge(member) for plan in planned.sets if plan.runs for member in plan.members):
+    """Uses batches if any member's judge can. `ahead` and `name` mean what they do in `Batching`."""
+    if any(_batched_judge(member) for plan in planned.sets if plan.runs for member in plan.members):
         return BatchJudging(planned, caller, judged, caching, ahead, name)
     if any(plan.runs for plan in planned.sets):
         judged.notices.append("Nothing went to batch prediction, which takes only Vertex AI judges, and no prebuilt.")
     return Judging(planned, caller, judged, refresh=caching.refreshes)
 
 
-def _vertex_judge(member: PlannedMember) -> VertexJudge | None:
+def _batched_judge(member: PlannedMember) -> Judge | None:
     """The member's judge, if its calls go to batch prediction."""
     can_wait = member.rules.kind != "prebuilt" and not member.rules.skipped
-    return member.judge if can_wait and isinstance(member.judge, VertexJudge) else None
+    return member.judge if can_wait and member.judge and member.judge.can_batch else None
 
 
 class BatchJudging(Judging):
@@ -57,13 +56,13 @@ class BatchJudging(Judging):
         self._uses_cache, self._cache, self._ahead, self._name = caching.on, caller.shared.cache, ahead, name
         self._workspace = Workspace(Bucket(settings), Receipts(settings.path("cache-dir")), ExitStack())
         self._running = [plan for plan in planned.sets if plan.runs]
-        self._members = [member for plan in self._running for member in plan.members if _vertex_judge(member)]
+        self._members = [member for plan in self._running for member in plan.members if _batched_judge(member)]
         self._status = ""
         """Why sets that have unmade calls are INCOMPLETE."""
         for plan in self._running:
             for which, side in (("head", plan), ("base", plan.base and plan.base.plan)):
                 if side and side.target:
-                    side.target = KeptTarget(side.target, f"{which} of {plan.rules.id}")
+                    side.target = TargetInRound(side.target, f"{which} of {plan.rules.id}")
 
     def run(self, progress: Progress) -> list[SetResult]:
         try:
@@ -106,7 +105,7 @@ class BatchJudging(Judging):
 
     def _caller(self, kept: Round | None, *, finishes_online: bool) -> BatchCaller:
         own = None if self._uses_cache else kept
-        judges = {judge.name: judge for member in self._members if (judge := _vertex_judge(member))}
+        judges = {judge.name: judge for member in self._members if (judge := _batched_judge(member))}
         round_id, spending = own.header.id if own else "", self.caller.spending
         queues = {name: JudgeQueue(judge, round_id, self._workspace, spending) for name, judge in judges.items()}
         batch_pass = BatchPass(queues, kept, own is not None, finishes_online)
@@ -119,10 +118,10 @@ class BatchJudging(Judging):
             await queue.submit()
 
     async def _submit_ahead(self, following: Round) -> None:
-        """Tonight's answers, for the next night to collect. Members that are judged online wait until then."""
+        """Submits tonight's answers for the next night to collect. Members that are judged online wait until then."""
         caller, plans = self._caller(following, finishes_online=False), []
         for plan in self._running:
-            members = [each if _vertex_judge(each) else replace(each, bound=None) for each in plan.members]
+            members = [each if _batched_judge(each) else replace(each, bound=None) for each in plan.members]
             plans.append(replace(plan, members=members))
         await judge_sets(plans, caller, lambda judgement: None)
         await self._submit(caller.batch_pass)
@@ -145,24 +144,24 @@ class BatchJudging(Judging):
             started = batch_pass.round.header.started_at
             yield f"This run continues that of {started:%Y-%m-%d %H:%M} UTC, with its answers."
         for queue in batch_pass.queues.values():
-            yield from queue.inbox.notices
-            if queue.stragglers:
-                yield f"Judged online, because the batch had no reply: {counted(queue.stragglers, 'request')}."
+            yield from queue.earlier.notices
+            if queue.judged_online:
+                yield f"Judged online, because the batch had no reply: {counted(queue.judged_online, 'request')}."
         yield from _submissions(batch_pass)
 
 
 def _submissions(batch_pass: BatchPass) -> Iterator[str]:
     for queue in batch_pass.queues.values():
-        if jobs := queue.outbox.jobs:
+        if jobs := queue.new.jobs:
             submitted = sum(jobs.values())
-            estimate = queue.estimate * submitted / len(queue.outbox.keys)
+            estimate = queue.estimate * submitted / len(queue.new.keys)
             cost = f", for about {money(estimate)}" if estimate else ""
             names = ", ".join(job.name for job in jobs)
             yield f"Submitted {counted(submitted, 'request')}{cost}, as {names}."
 
 
 def _waiting(batch_pass: BatchPass) -> str:
-    jobs = sorted(job for queue in batch_pass.queues.values() for job in (*queue.awaited, *queue.outbox.jobs))
+    jobs = sorted(job for queue in batch_pass.queues.values() for job in (*queue.awaited, *queue.new.jobs))
     states = ", ".join(f"{job.name.rpartition('/')[2]} is {job.state}" for job in jobs[:5])
     waiting = f"Waiting for {counted(len(jobs), 'batch job')} ({states}). Run the same command later to collect."
     return waiting if jobs else ""

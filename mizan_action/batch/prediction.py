@@ -3,36 +3,21 @@
 from collections.abc import Awaitable, Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from mizan_action.batch.job import BatchJob
 from mizan_action.judges.google.advice import SET_PROJECT, other_error, vertex_error
 from mizan_action.judges.google.calls import Refusal, call
-from mizan_action.judges.google.cloud import cloud_of
+from mizan_action.judges.google.cloud import Cloud, cloud_of
 from mizan_action.judges.google.routing import base_url, model_path, parent_of
-from mizan_action.judges.google.vertex import VertexJudge
 from mizan_action.judges.pacing import Pacer
-from mizan_action.judges.protocol import Chat, JudgeError, Transient, Unusable
+from mizan_action.judges.protocol import Chat, Judge, JudgeError, Transient, Unusable
 from mizan_action.support.settings import Settings
 
 if TYPE_CHECKING:
-    from mizan_action.batch.clients import Files, JobService
+    from mizan_action.batch.clients import BucketFiles, JobService
 
 T = TypeVar("T")
-
-_ENDED = ("succeeded", "partially succeeded", "failed", "cancelled", "expired")
-
-
-class BatchJob(NamedTuple):
-    name: str
-    display_name: str
-    state: str
-    error: str
-    output: str
-    """The folder of its results, once the service has chosen one."""
-
-    @property
-    def has_ended(self) -> bool:
-        return self.state in _ENDED
 
 
 async def _retried(pacer: Pacer, attempt: Callable[[], Awaitable[T]]) -> T:
@@ -48,16 +33,16 @@ class Bucket:
 
     def __init__(self, settings: Settings) -> None:
         self.folder = f"gs://{settings['staging-bucket']}/mizan-batch"
-        self._cloud = cloud_of(settings)
-        self._files: Files | None = None
+        self.cloud = cloud_of(settings)
+        self._files: BucketFiles | None = None
         self._pacer = Pacer(1)
 
-    async def do(self, work: Callable[["Files"], T]) -> T:
+    async def do(self, work: Callable[["BucketFiles"], T]) -> T:
         async def attempt() -> T:
-            from mizan_action.batch.clients import Files
+            from mizan_action.batch.clients import BucketFiles
 
-            cloud = self._cloud
-            files = self._files = self._files or Files(cloud.settings, await cloud.credentials(), cloud.timeout)
+            cloud = self.cloud
+            files = self._files = self._files or BucketFiles(cloud.settings, await cloud.credentials(), cloud.timeout)
             try:
                 return await call(lambda: work(files), files.url, cloud.secrets)
             except Refusal as refusal:
@@ -78,10 +63,10 @@ class Bucket:
 
 
 class BatchPrediction:
-    """One judge's jobs. A search by name finds only those made after `since`."""
+    """Finds and creates one judge's jobs. A search by name finds only those made after `since`."""
 
-    def __init__(self, judge: VertexJudge, since: datetime) -> None:
-        self.judge = judge
+    def __init__(self, judge: Judge, cloud: Cloud, since: datetime) -> None:
+        self.judge, self._cloud = judge, cloud
         self._recent = f'create_time>"{since:%Y-%m-%dT%H:%M:%SZ}"'
         self._route = judge.destination(Chat(""))
         self._service: JobService | None = None
@@ -106,15 +91,15 @@ class BatchPrediction:
         return await self._do(unless_there)
 
     async def staged(self, chat: Chat) -> dict[str, str]:
-        """Every file goes by its URI, which keeps the job's input small. A failure here is this request's alone."""
+        """Gives the URI of each of the chat's files, which keeps a job's input small. A failure stops no other chat."""
 
         async def attempt() -> dict[str, str]:
-            return {media.name: await self.judge.cloud.uri_of(media) for media in chat.media}
+            return {media.name: await self._cloud.uri_of(media) for media in chat.media}
 
         return await self._staging.call(attempt) if chat.media else {}
 
     async def _do(self, work: Callable[["JobService"], T]) -> T:
-        cloud, route = self.judge.cloud, self._route
+        cloud, route = self._cloud, self._route
         url = base_url(route, cloud.settings)
 
         async def attempt() -> T:

@@ -1,4 +1,4 @@
-"""A file in the cache folder for each job. Losing one costs nothing, since the service lists the jobs too."""
+"""A receipt in the cache folder for each job submitted. Losing one costs nothing, since the service lists jobs too."""
 
 import logging
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class Receipt(Record):
     """The job's resource name."""
     display_name: str = Field(pattern=r"^[\w-]+$")
     folder: str
-    """In the bucket: requests.jsonl, the keys of its lines, and the output."""
+    """The folder in the bucket that holds requests.jsonl, the keys of its lines, and the output."""
     written_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     counted: bool = False
     """A run has reported its calls and their cost."""
@@ -38,7 +38,7 @@ class Receipts:
         self._folder = cache_folder / "batches"
 
     def read(self, prefix: str) -> Iterator[Receipt]:
-        """Those whose display name starts so. Any that are too old are removed on the way."""
+        """The receipts whose display name starts with `prefix`. Any that are too old are removed on the way."""
         for path in sorted(self._folder.glob("*.json")):
             with suppress(OSError, ValidationError):
                 receipt = Receipt.model_validate_json(path.read_bytes())

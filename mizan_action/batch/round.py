@@ -1,7 +1,7 @@
-"""What a run must keep until its jobs end, and may not put in the cache: a file in the bucket.
+"""A round lasts from submitting jobs to collecting them, and keeps in the bucket what may not go in the cache.
 
-That is all of a run that judges afresh, and an http target's answers. Asked again, a target would answer otherwise,
-and the jobs' replies would fit no request.
+That is everything in a run that judges afresh, and the answers of a target that is never cached. If it were asked
+again, the target would answer differently, and the jobs' replies would fit no request.
 """
 
 import uuid
@@ -21,26 +21,26 @@ from mizan_action.records.judgement import Record
 _HEADER = b"round"
 
 
-class Header(Record):
+class RoundHeader(Record):
     format: Literal[1] = 1
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     started_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
 class Round:
-    """A cache file, with a header among its replies."""
+    """A cache file in the bucket, with the round's header stored among its replies."""
 
     def __init__(self, workspace: Workspace, uri: str, folder: Path | None = None) -> None:
-        """With no folder, a new round."""
+        """Reads the round that was downloaded to `folder`, or with no folder starts a new one."""
         self._workspace, self._uri = workspace, uri
         self.cache = workspace.cache(folder or workspace.scratch())
-        self.header, self.is_resumed = Header(), False
+        self.header, self.is_resumed = RoundHeader(), False
         with suppress(ValidationError):
             if stored := self.cache.get(_HEADER):
-                self.header, self.is_resumed = Header.model_validate_json(stored.text), True
+                self.header, self.is_resumed = RoundHeader.model_validate_json(stored.text), True
 
     def successor(self) -> "Round":
-        """Saving it ends this one."""
+        """A new round in the same place, so that saving it ends this one."""
         return Round(self._workspace, self._uri)
 
     async def save(self) -> None:

@@ -15,7 +15,7 @@ BYTES_PER_JOB = 1_000_000_000
 _LABEL = "mizan_key"
 
 
-class Row(NamedTuple):
+class OutputRow(NamedTuple):
     key: bytes
     reply: Reply | None
     """What was paid for. None if the model was never reached."""
@@ -23,25 +23,25 @@ class Row(NamedTuple):
 
 
 def request_line(key: bytes, chat: Chat, uris: Mapping[str, str]) -> bytes:
-    """Rows come back in any order, so each carries its key: in base 32, since a label holds 63 small letters."""
+    """A line of input. Rows come back in any order, so it carries its key, in base 32 to fit a 63-letter label."""
     label = base64.b32encode(key).decode().rstrip("=").lower()
     return json.dumps({"request": {**request_body(chat, uris), "labels": {_LABEL: label}}}).encode() + b"\n"
 
 
-def read_row(line: bytes) -> Row | None:
-    """None if the line does not say which request it answers."""
+def read_row(line: bytes) -> OutputRow | None:
+    """Reads a line of output. Gives None if the line does not say which request it answers."""
     try:
         row = json.loads(line, object_hook=_without_nulls)
         key = base64.b32decode(row["request"]["labels"][_LABEL] + "====", casefold=True)
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
     if not row.get("response"):
-        return Row(key, None, f"The row failed: {one_line(str(row.get('status') or row.get('error')), 300)}")
+        return OutputRow(key, None, f"The row failed: {one_line(str(row.get('status') or row.get('error')), 300)}")
     try:
         reply = read_response(row["response"])
     except BadReply as error:
-        return Row(key, error.paid or Reply(""), str(error))
-    return Row(key, reply._replace(text=reply.text.encode(errors="replace").decode()))
+        return OutputRow(key, error.paid or Reply(""), str(error))
+    return OutputRow(key, reply._replace(text=reply.text.encode(errors="replace").decode()))
 
 
 def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ class Workspace:
     bucket: Bucket
     receipts: Receipts
     cleanup: ExitStack
-    """Unwinds when the run ends."""
+    """Removes the scratch folders and closes the files when the run ends."""
 
     def scratch(self) -> Path:
         return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="mizan-batch-")))

@@ -24,7 +24,7 @@ _SPENT_QUOTA = re.compile(r"insufficient_quota|per[ _-]?day|daily|\b[RT]PD\b", r
 _LONGEST_WAIT = 600
 
 
-class Answer(NamedTuple):
+class HttpResponse(NamedTuple):
     status: int
     content: bytes
     charset: str
@@ -43,7 +43,7 @@ class Answer(NamedTuple):
 
     @property
     def text(self) -> str:
-        """For a message or a verdict, in which a wrong character does no harm."""
+        """The body as text at any cost, for a message or a verdict in which a wrong character does no harm."""
         try:
             return self.exact_text()
         except BadReply:
@@ -121,7 +121,7 @@ class JsonPoster:
             timeout=aiohttp.ClientTimeout(total=self._timeout),
         )
 
-    async def post(self, body: Any) -> Answer:
+    async def post(self, body: Any) -> HttpResponse:
         import aiohttp
 
         self._session = self._session or self._open()
@@ -133,7 +133,7 @@ class JsonPoster:
                     if len(content) > limits.REPLY_BYTES:
                         raise BadReply(f"The reply is longer than {limits.REPLY_BYTES // limits.MIB} MiB.")
                 retry_after = None if response.status == 200 else retry_after_in(response.headers)
-                return Answer(
+                return HttpResponse(
                     response.status, bytes(content), response.charset or "utf-8", response.headers, retry_after
                 )
         except TimeoutError:

@@ -25,7 +25,7 @@ def with_media_apart(name: str, value: Any) -> tuple[Any, list[Media]]:
 
     A value with no media comes back as it is, so that its request keeps its place in the cache.
     """
-    found = _Found(name)
+    found = _MediaFinder(name)
     with suppress(RecursionError):
         rest = found.taken_from(_parsed(value))
         if found.media:
@@ -63,7 +63,7 @@ def _is_media_part(part: dict[str, Any]) -> bool:
     return len(part) == len(kinds) == 1 and {"format", "source"} <= part[kinds[0]].keys()  # Bedrock
 
 
-class _Found:
+class _MediaFinder:
     def __init__(self, name: str) -> None:
         self.name = name
         self.media: list[Media] = []

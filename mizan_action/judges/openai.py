@@ -6,9 +6,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from mizan_action.judges.http import Answer, JsonPoster, judge_timeout, public_url, status_error, url_fault
+from mizan_action.judges.http import HttpResponse, JsonPoster, judge_timeout, public_url, status_error, url_fault
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import BadReply, Chat, Judge, JudgeError, Reply, Request, Transient, Unusable
+from mizan_action.manifests.model_names import Backend, prefixed
 from mizan_action.support import limits
 from mizan_action.support.redaction import redacted, url_secrets
 from mizan_action.support.settings import Settings
@@ -25,6 +26,27 @@ _AUDIO_FORMATS = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 _STRICT_KEYWORDS = frozenset(
     {"type", "description", "properties", "required", "additionalProperties", "items", "enum"}
     | {"minimum", "maximum", "minItems", "maxItems"}
+)
+_OPENAI_MODEL = re.compile(r"((chat)?gpt-?\d|o\d(-|$))[\w.-]*", re.IGNORECASE)
+# Vertex AI serves some of these too, under ids that end in -maas or that name their publisher.
+_OTHER_MODEL = re.compile(r"claude|llama|mi[sx]tral|qwen|deepseek|grok|phi-?\d|kimi|glm-", re.IGNORECASE)
+
+
+def _suggest(name: str) -> str:
+    if _OPENAI_MODEL.fullmatch(model := re.sub(r"(?i)^open_?ai[/:]", "", name)):
+        return f"Write 'openai:{model}'."
+    if _OTHER_MODEL.match(name) and not name.endswith("-maas"):
+        return f"Write 'openai:{name}', and set OPENAI_BASE_URL to a server that has it."
+    return ""
+
+
+BACKEND = Backend(
+    judge=f"{__name__}:OpenAIJudge",
+    model_in=prefixed("openai"),
+    usage="openai:<id>",
+    suggest=_suggest,
+    secrets=["OPENAI_API_KEY"],
+    variables={"OPENAI_BASE_URL": "OPENAI_BASE_URL"},
 )
 
 
@@ -73,7 +95,7 @@ class OpenAIJudge(Judge):
             else:
                 raise self._error(answer)
 
-    def _error(self, answer: Answer) -> JudgeError:
+    def _error(self, answer: HttpResponse) -> JudgeError:
         detail = one_line(_error_detail(redacted(answer.text, self._secrets)), 300)
         said = f"{self.name} at {self._endpoint} answered {answer.status}: {detail}"
         if answer.status in (401, 403):

@@ -17,7 +17,7 @@ T = TypeVar("T")
 ATTEMPTS = 7
 FIRST_BACKOFF = 0.2
 LONGEST_BACKOFF = 30.0
-PATIENCE = 300.0
+RETRY_SECONDS = 300.0
 """Seconds that one call may go on being retried."""
 FAILURES_TO_GIVE_UP = 5
 
@@ -54,7 +54,7 @@ class Pacer:
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(Transient),
             wait=lambda state: _backoff(_fault(state), state.attempt_number),
-            stop=tenacity.stop_after_delay(PATIENCE) | _OutOfAttempts(),  # type: ignore[operator]
+            stop=tenacity.stop_after_delay(RETRY_SECONDS) | _OutOfAttempts(),  # type: ignore[operator]
             reraise=True,
         )
         try:
@@ -110,7 +110,7 @@ class Pacer:
 
 
 class _OutOfAttempts:
-    """Being told to slow down is no failed attempt: only patience ends that."""
+    """Stops the retries after `ATTEMPTS` failures. Being told to slow down does not count as one."""
 
     def __init__(self) -> None:
         self._failed = 1

@@ -139,10 +139,12 @@ class Destination(NamedTuple):
 
 
 class Judge(ABC):
-    """A back end. Making one is cheap and touches nothing: connections and heavy imports wait for `ask`."""
+    """A model on a back end. Making one is cheap and touches nothing: connections and heavy imports wait for `ask`."""
 
     smoke_test = False
     """Reports warn that its verdicts are rough."""
+    can_batch = False
+    """With --batch, its calls are left to Vertex AI batch prediction."""
     max_concurrency: int | None = None
     engine: Literal["structured", "evaluation-service"] = "structured"
     """How it runs the kinds that either engine can."""

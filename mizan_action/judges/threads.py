@@ -1,6 +1,5 @@
 """Running blocking work beside the event loop."""
 
-import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -10,7 +9,9 @@ T = TypeVar("T")
 
 
 async def in_daemon_thread(work: Callable[[], T]) -> T:
-    """Unlike `asyncio.to_thread`, has no pool to bound it, and lets the process end on Ctrl-C in the middle."""
+    """Runs `work` in a thread. Unlike with `asyncio.to_thread`, no pool bounds it and Ctrl-C need not wait for it."""
+    import asyncio  # Here, because validation imports the back ends and runs no loop.
+
     outcome: Future[T] = Future()
 
     def run() -> None:

@@ -1,46 +1,86 @@
-"""Judge names: which back end a name chooses, and whether it is well formed."""
+"""The table of back ends, what each declares about itself, and which of them a judge's name chooses."""
 
 import re
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import NamedTuple
 
-Backend = Literal["vertex", "gemini", "openai", "local"]
+from mizan_action.manifests.project import Price
+from mizan_action.support.settings import Settings
 
-_PREFIXES: dict[str, Backend] = {"gemini": "gemini", "openai": "openai", "local": "local"}
-_ID = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+# Named, not imported, because they lie in a higher layer. Where two take a judge's name, the later one serves it.
+BACKENDS = {
+    "vertex": "mizan_action.judges.google.vertex:BACKEND",
+    "gemini": "mizan_action.judges.google.gemini:BACKEND",
+    "openai": "mizan_action.judges.openai:BACKEND",
+    "local": "mizan_action.judges.embedded:BACKEND",
+}
+
 _UNDECODED = re.compile("[\ud800-\udfff]")
-_VERTEX_NAME = re.compile(
-    rf"(?:(?:projects/{_ID}/locations/{_ID}/)?(?:publishers/{_ID}/)?models/|publishers/(?:{_ID}/)+)?{_ID}"
-)
-_OPENAI_MODEL = re.compile(r"((chat)?gpt-?\d|o\d(-|$))[\w.-]*", re.IGNORECASE)
-# Vertex AI serves some of these too, under ids that end in -maas or that name their publisher.
-_OTHER_MODEL = re.compile(r"claude|llama|mi[sx]tral|qwen|deepseek|grok|phi-?\d|kimi|glm-", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Backend:
+    """What can be known of a back end without making a judge. Validation reads it, so its module imports no client."""
+
+    judge: str
+    """Its subclass of `Judge`, as module:class."""
+    model_in: Callable[[str], str | None]
+    """Gives the model that a judge's name asks for, or None if the name is not this back end's. See `prefixed`."""
+    usage: str
+    """How messages show its names."""
+    suggest: Callable[[str], str] = lambda name: ""
+    """Says what to write for a name that seems to mean one of its models, but lacks the prefix."""
+    default: Callable[[Settings], str] = lambda settings: ""
+    """Gives the judge that it offers when none is named, if it has one."""
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    """US dollars for a million tokens, by model id."""
+    secrets: Sequence[str] = ()
+    """The workflows that `mizan init` writes set each of these from the GitHub secret of the same name."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """They set each of these from the GitHub variable that is named beside it."""
+    permissions: Sequence[str] = ()
+    sign_in: str = ""
+    """What their jobs need besides, as YAML: lines of permissions, and steps that come before the Action."""
+    remark: str = ""
+    """A comment for the mizan.yaml that `mizan init` writes."""
 
 
 class JudgeName(NamedTuple):
-    backend: Backend
+    backend: str
+    """Its key in `BACKENDS`."""
     model: str
+
+
+def backends() -> dict[str, Backend]:
+    return {key: resolve_name(place) for key, place in BACKENDS.items()}
+
+
+def prefixed(prefix: str) -> Callable[[str], str | None]:
+    """The `model_in` of a back end whose names are <prefix>:<id>."""
+
+    def model_in(name: str) -> str | None:
+        typed, _, model = name.partition(":")
+        return model.strip() if typed == prefix and model.strip() and not _UNDECODED.search(model) else None
+
+    return model_in
 
 
 def parse_judge_name(name: str) -> JudgeName:
     """Split a name, or raise `ValueError` saying what a name looks like."""
-    prefix, colon, model = name.partition(":")
-    if name == "local" or (prefix in _PREFIXES and model.strip() and not _UNDECODED.search(model)):
-        return JudgeName(_PREFIXES[prefix], model.strip())
-    if colon or ".." in name or not _VERTEX_NAME.fullmatch(name):
-        raise ValueError(
-            f"'{name}' is not a judge's name. Use a Vertex model such as gemini-3.5-flash, "
-            f"or gemini:<id>, openai:<id>, local or local:<hub id or folder>. {prefix_hint(name)}".strip()
-        )
-    return JudgeName("vertex", name)
+    for key, backend in reversed(backends().items()):
+        if (model := backend.model_in(name)) is not None:
+            return JudgeName(key, model)
+    first, *others = (backend.usage for backend in backends().values())
+    raise ValueError(
+        f"'{name}' is not a judge's name. Use {first}, or {', '.join(others)}. {prefix_hint(name)}".strip()
+    )
 
 
 def prefix_hint(name: str) -> str:
     """What to write for a model that is not Google's, but lacks the prefix that keeps it from Vertex AI."""
-    if _OPENAI_MODEL.fullmatch(model := re.sub(r"(?i)^open_?ai[/:]", "", name)):
-        return f"Write 'openai:{model}'."
-    if _OTHER_MODEL.match(name) and not name.endswith("-maas"):
-        return f"Write 'openai:{name}', and set OPENAI_BASE_URL to a server that has it."
-    return ""
+    return next(filter(None, (backend.suggest(name) for backend in backends().values())), "")
 
 
 def misrouted(name: str) -> str:

@@ -9,8 +9,7 @@ from typing import Literal
 
 import jinja2
 
-from mizan_action.judges.backends import default_judge_name
-from mizan_action.manifests.model_names import parse_judge_name
+from mizan_action.judges.backends import backend_and_model, choose_judge
 from mizan_action.manifests.project import PROJECT_FILE
 from mizan_action.sources.repository import load_repository, shipped_root
 from mizan_action.support.errors import MizanError, UsageError
@@ -36,16 +35,18 @@ WORKFLOWS = {
     ".github/workflows/mizan-nightly.yml": "nightly-workflow.yml",
 }
 
-Outcome = Literal["created", "kept", "extended"]
+FileStatus = Literal["created", "kept", "extended"]
 
 
 @dataclass(frozen=True)
-class Start:
-    files: dict[str, Outcome]
+class Scaffolded:
+    """What became of each file, and what the user should do next."""
+
+    files: dict[str, FileStatus]
     advice: list[str]
 
 
-def start_repository(folder: Path, action: str = "") -> Start:
+def start_repository(folder: Path, action: str = "") -> Scaffolded:
     if action and not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*", action, re.ASCII):
         raise UsageError(f"--action is OWNER/REPO@REF or ./FOLDER, not '{action}'.")
     try:
@@ -55,14 +56,11 @@ def start_repository(folder: Path, action: str = "") -> Start:
         raise MizanError(f"Cannot write {error.filename}: {error.strerror}.") from None
 
 
-def _start(folder: Path, action: str) -> Start:
+def _start(folder: Path, action: str) -> Scaffolded:
     repository = load_repository(folder)
     root, settings = repository.root, load_settings()
-    judge = repository.project.default_model or default_judge_name(settings)
-    try:
-        backend, _ = parse_judge_name(judge)
-    except ValueError as error:
-        raise UsageError(str(error)) from None
+    judge = repository.project.default_model or choose_judge(settings).name
+    backend, _ = backend_and_model(judge)
     values = {
         "judge": judge,
         "backend": backend,
@@ -80,7 +78,7 @@ def _start(folder: Path, action: str) -> Start:
 
     move = "" if root == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
     advice = _workflow_advice(root, action) if any(files[name] == "created" for name in WORKFLOWS) else []
-    return Start(files, [*advice, f"The judge is {judge}. Next: {move}mizan run"])
+    return Scaffolded(files, [*advice, f"The judge is {judge}. Next: {move}mizan run"])
 
 
 def _workflow_advice(root: Path, action: str) -> list[str]:
@@ -106,7 +104,7 @@ def _rendered(source: str, values: dict[str, object]) -> bytes:
     return starter.get_template(f"{source}.jinja").render(values).encode()
 
 
-def _create(path: Path, content: bytes) -> Outcome:
+def _create(path: Path, content: bytes) -> FileStatus:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("xb") as stream:
@@ -116,7 +114,7 @@ def _create(path: Path, content: bytes) -> Outcome:
     return "created"
 
 
-def _ignore_run_folder(path: Path) -> Outcome:
+def _ignore_run_folder(path: Path) -> FileStatus:
     line = f"{IGNORED}\n".encode()
     if _create(path, line) == "created":
         return "created"

@@ -2,12 +2,12 @@
 
 import re
 
-from mizan_action.judges.backends import BUILT_IN_GOOGLE_JUDGE
 from mizan_action.judges.google.calls import Refusal
 from mizan_action.judges.http import status_error
 from mizan_action.judges.protocol import BadReply, Destination, JudgeError, Unusable
 from mizan_action.manifests.model_names import is_retired, prefix_hint
 
+DEFAULT_MODEL = "gemini-3.5-flash"
 SIGN_IN = (
     "Run 'gcloud auth application-default login'; in GitHub Actions, run google-github-actions/auth before this step."
 )
@@ -71,5 +71,5 @@ def _model_fix(name: str, user: str) -> str:
         return hint
     if not is_retired(name):
         return f"Check the id '{name}', and that the model is available to {user}."
-    successor = ("gemini:" if name.startswith("gemini:") else "") + BUILT_IN_GOOGLE_JUDGE
+    successor = ("gemini:" if name.startswith("gemini:") else "") + DEFAULT_MODEL
     return f"{name} is retired. Use --model {successor}, or name that in the template, the set or default-model."

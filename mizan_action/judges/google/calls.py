@@ -1,4 +1,4 @@
-"""One blocking call through a Google library: off the event loop, with its failure sorted and free of secrets."""
+"""Making a blocking call through a Google library in a thread, and turning its failure into a `JudgeError`."""
 
 import json
 import re
@@ -26,16 +26,16 @@ class Refusal(JudgeError):
 
 
 async def call(work: Callable[[], T], url: str, secrets: Collection[str]) -> T:
-    """Raises `JudgeError`. `secrets` may grow while the call is made."""
+    """Raises a `JudgeError` whose message shows none of `secrets`, which may grow while the call is made."""
     try:
         return await in_daemon_thread(work)
     except JudgeError:
         raise
     except Exception as error:
-        raise _sorted(error, url, tuple(secrets)) from None
+        raise _judge_error(error, url, tuple(secrets)) from None
 
 
-def _sorted(error: Exception, url: str, secrets: tuple[str, ...]) -> JudgeError:
+def _judge_error(error: Exception, url: str, secrets: tuple[str, ...]) -> JudgeError:
     # The libraries have different exceptions, but each keeps the HTTP response, or the socket's fault as a cause.
     response = getattr(error, "response", None)
     if response is not None:

@@ -30,7 +30,7 @@ _CREDENTIALS_VARIABLE = "GOOGLE_APPLICATION_CREDENTIALS"
 
 
 def has_credentials_file() -> bool:
-    """Where google-auth looks before it asks a metadata server."""
+    """Whether there is a file in the places where google-auth looks before it asks a metadata server."""
     if named := os.environ.get(_CREDENTIALS_VARIABLE):
         return Path(named).is_file()
     configs = Path(os.environ.get("APPDATA", "")) if os.name == "nt" else Path.home() / ".config"
@@ -48,7 +48,7 @@ class Cloud:
         self._locks: dict[Hashable, threading.Lock] = {}
 
     def _once(self, key: Hashable, find: Callable[[], T]) -> T:
-        """Blocks. Other threads wait for the first, and a failure is not remembered."""
+        """Finds a value once and remembers it. Other threads wait for the first, and a failure is not remembered."""
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._known:
                 self._known[key] = find()
@@ -100,7 +100,7 @@ class Cloud:
         return replace(media, digest=f"{uri}#{generation}")
 
     async def uri_of(self, media: Media, *, always_write: bool = False) -> str:
-        """A local file is staged first, unless the bucket has it."""
+        """The file's gs:// URI. A local file is first copied to the staging bucket, unless it is there already."""
         if media.is_remote:
             return media.shown_as
         if not (bucket := self.settings["staging-bucket"]):
@@ -123,5 +123,5 @@ _CLOUDS: WeakValueDictionary[int, Cloud] = WeakValueDictionary()
 
 
 def cloud_of(settings: Settings) -> Cloud:
-    """A run loads its settings once, so they stand for the run."""
+    """The one `Cloud` of a run. A run loads its settings once, so they identify it."""
     return _CLOUDS.setdefault(id(settings), Cloud(settings))

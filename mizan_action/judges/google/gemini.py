@@ -8,6 +8,7 @@ from mizan_action.judges.google.calls import Refusal, call
 from mizan_action.judges.google.content import fits_inline, require_readable
 from mizan_action.judges.http import judge_timeout
 from mizan_action.judges.protocol import Destination, Judge, JudgeError, Reply, Request, Unusable
+from mizan_action.manifests.model_names import Backend, prefixed
 from mizan_action.support import limits
 from mizan_action.support.errors import UsageError
 from mizan_action.support.settings import Settings
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from mizan_action.judges.google.generation import Generator
 
 DEFAULT_BASE_URL = "https://generativelanguage.googleapis.com"
+
+BACKEND = Backend(f"{__name__}:GeminiJudge", prefixed("gemini"), usage="gemini:<id>", secrets=["GEMINI_API_KEY"])
 
 
 class GeminiJudge(Judge):

@@ -1,4 +1,4 @@
-"""Clients that are lent to one thread at a time."""
+"""A pool of clients, each used by one thread at a time."""
 
 from collections import deque
 from collections.abc import Callable, Iterator

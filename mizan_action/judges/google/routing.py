@@ -35,7 +35,7 @@ def resource_name(model: str, route: Destination) -> str:
 
 
 def names_model(request: Request) -> bool:
-    """Prebuilt metrics and rubric generation run on a model that the service chooses."""
+    """Whether the request says which model answers it. For prebuilt metrics and rubrics the service chooses."""
     return isinstance(request, Chat) or (isinstance(request, Evaluation) and request.autorater is not None)
 
 
@@ -62,7 +62,7 @@ def rerouted(route: Destination) -> Destination:
 
 
 def base_url(route: Destination, settings: Settings) -> str:
-    """The settings have passed the endpoint safeguard."""
+    """The host to call. A custom endpoint has already been checked, when the settings were loaded."""
     custom = settings["api-endpoint"]
     if "://" in custom:
         return custom.rstrip("/")

@@ -29,7 +29,7 @@ class Storage:
         self._uploads = threading.Semaphore(_UPLOADS_AT_ONCE)
 
     def generation(self, uri: str) -> str | None:
-        """None if there is no such object."""
+        """The number that changes whenever the object does, or None if there is no such object."""
         bucket, _, name = uri.removeprefix("gs://").partition("/")
         with self._clients.client() as client:
             blob = client.bucket(bucket).get_blob(name, **self._options) if bucket and name else None

@@ -2,10 +2,11 @@
 
 import json
 import logging
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from mizan_action.judges.google.advice import SET_PROJECT, lacks_model, vertex_error
+from mizan_action.judges.google.advice import DEFAULT_MODEL, SET_PROJECT, lacks_model, vertex_error
 from mizan_action.judges.google.calls import Refusal, call
 from mizan_action.judges.google.cloud import cloud_of, has_credentials_file
 from mizan_action.judges.google.content import fits_inline, require_readable
@@ -29,7 +30,8 @@ from mizan_action.judges.protocol import (
     RubricGeneration,
     Unusable,
 )
-from mizan_action.manifests.model_names import prefix_hint
+from mizan_action.manifests.model_names import Backend, prefix_hint
+from mizan_action.manifests.project import Price
 from mizan_action.support.redaction import redacted
 from mizan_action.support.settings import Settings
 
@@ -41,9 +43,37 @@ log = logging.getLogger("mizan")
 
 # The smallest limit on one inline file that Google has published for a Gemini model.
 _SAFE_INLINE_BYTES = 7_000_000
+_ID = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+_NAME = re.compile(
+    rf"(?:(?:projects/{_ID}/locations/{_ID}/)?(?:publishers/{_ID}/)?models/|publishers/(?:{_ID}/)+)?{_ID}"
+)
+_SIGN_IN_STEP = """\
+# Forks and Dependabot cannot sign in. Their judged members are SKIPPED.
+- if: ${{ github.secret_source == 'Actions' }}
+  uses: google-github-actions/auth@7c6bc770dae815cd3e89ee6cdf493a5fab2cc093 # v3.0.0
+  with:
+    project_id: ${{ vars.GOOGLE_PROJECT_ID }}
+    workload_identity_provider: ${{ vars.GOOGLE_WORKLOAD_IDENTITY_PROVIDER }}"""
+
+BACKEND = Backend(
+    judge=f"{__name__}:VertexJudge",
+    model_in=lambda name: name if _NAME.fullmatch(name) and ".." not in name else None,
+    usage=f"a Vertex model such as {DEFAULT_MODEL}",
+    default=lambda settings: DEFAULT_MODEL if settings["project-id"] else "",
+    # Standard rates for text, images and video, as of 2026-12-25. docs/judges.md says where they come from.
+    prices={
+        "gemini-3.5-flash": Price(input=1.5, output=9),
+        "gemini-3.5-flash-lite": Price(input=0.3, output=2.5),
+        "gemini-3.1-flash-lite": Price(input=0.25, output=1.5),
+    },
+    variables={"MIZAN_PROJECT_ID": "GOOGLE_PROJECT_ID"},
+    permissions=["id-token: write # keyless sign-in to Google"],
+    sign_in=_SIGN_IN_STEP,
+)
 
 
 class VertexJudge(Judge):
+    can_batch = True
     engine = "evaluation-service"
 
     def __init__(self, name: str, model: str, settings: Settings) -> None:

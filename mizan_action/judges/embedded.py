@@ -1,0 +1,12 @@
+"""What the embedded judge declares about itself. The judge is in local/."""
+
+from mizan_action.manifests.model_names import Backend, prefixed
+
+BACKEND = Backend(
+    judge="mizan_action.judges.local.judge:LocalJudge",
+    model_in=lambda name: "" if name == "local" else prefixed("local")(name),
+    usage="local or local:<hub id or folder>",
+    default=lambda settings: "local",
+    remark="local runs on this machine's CPU and needs no account. "
+    "It is a smoke-test judge: name a stronger one for a real gate.",
+)
