@@ -55,7 +55,7 @@ class TargetInRound(Target):
     """Asks a target online, even if it is a model, and keeps in the round the answers that the cache will not."""
 
     def __init__(self, target: Target, name: str) -> None:
-        super().__init__(target.spec, target.root, target.defaults)
+        super().__init__(target.side)
         self._target = target
         self._name = [name, target.spec.model_dump_json()]
 
@@ -63,7 +63,7 @@ class TargetInRound(Target):
         if not isinstance(caller, BatchCaller):
             return await self._target.answer(case, caller)
         kept = caller.batch_pass.round
-        if kept is None or not (caller.batch_pass.afresh or self.spec.http):
+        if kept is None or (self.kind.is_cached and not caller.batch_pass.afresh):
             return await self._target.answer(case, caller.online)
         # Not by the watched files, or every commit between two nights would discard the first night's job.
         key = caller.key([self._name, case.id, self.question(case)])

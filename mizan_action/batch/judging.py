@@ -99,7 +99,7 @@ class BatchJudging(Judging):
         self.judged.notices[:0] = self._notices(caller.batch_pass)
 
     async def _round(self) -> Round | None:
-        if self._uses_cache and not any(plan.target and plan.target.spec.http for plan in self._running):
+        if self._uses_cache and all(plan.target.kind.is_cached for plan in self._running if plan.target):
             return None
         return await open_round(self._workspace, key_of(self._name).hex()[:32])
 

@@ -14,7 +14,7 @@ from mizan_action.cases.formats import FORMATS
 from mizan_action.cases.values import as_typed, cell_value, sendable
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
-from mizan_action.manifests.placeholders import placeholders
+from mizan_action.manifests.target import target_kinds
 from mizan_action.manifests.text_files import glob_inside, open_text, resolve_inside
 from mizan_action.support import limits
 from mizan_action.support.findings import Place, Unreadable, refuse
@@ -134,13 +134,9 @@ def _row_marks(path: Path) -> int:
 
 
 def target_placeholders(evalset: Loaded[EvalSet], root: Path) -> list[str]:
-    """The columns that a model target's prompt reads. Raises `Unreadable`."""
-    target = evalset.value.spec.target
-    if not (target and target.prompt):
-        return []
-    path = resolve_inside(root, root, target.prompt, evalset.at("spec", "target", "prompt"))
-    with open_text(path, path.relative_to(root).as_posix()) as stream:
-        return placeholders(stream.read(limits.FIELD_BYTES))
+    """The columns that the set's target asks for by name, as a prompt does. Raises `Unreadable`."""
+    kinds = target_kinds().KINDS if evalset.value.spec.target else ()
+    return [name for kind in kinds for name in kind.placeholders(evalset, root)]
 
 
 def read_defaults(

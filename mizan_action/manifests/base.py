@@ -33,6 +33,11 @@ class Model(BaseModel):
         strict=True,
     )
 
+    @classmethod
+    def in_full(cls) -> type["Model"]:
+        """The model that files are checked against, with any keys that other packages add to this one."""
+        return cls
+
     @model_validator(mode="before")
     @classmethod
     def _empty_keys_are_absent(cls, data: Any) -> Any:

@@ -1,25 +1,23 @@
 """The `target` block of an eval set."""
 
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic_core import CoreSchema, core_schema
 
 from mizan_action.manifests.base import Model
 from mizan_action.manifests.effects import Hashed, Loosens
 
 
-class TargetSpec(Model):
-    """What produces the answers: one of command, model and http."""
+def target_kinds() -> Any:
+    """The module with the table of kinds. It lies in a higher layer, so it is looked up when a target is first read."""
+    return import_module("mizan_action.targets.kinds")
 
-    command: Annotated[list[str], Hashed.YES, Loosens.NEVER] = []
-    """Gets the case as JSON on stdin and prints the answer."""
-    model: Annotated[str, Hashed.YES, Loosens.NEVER] = ""
-    prompt: Annotated[str, Hashed.YES, Loosens.NEVER] = ""
-    """With model: the prompt's file."""
-    http: Annotated[str, Hashed.YES, Loosens.NEVER] = ""
-    """A variable named MIZAN_TARGET_* that holds the URL to post each case to."""
-    base_http: Annotated[str, Hashed.YES, Loosens.BY_RULE] = ""
-    """The same, for the base's deployment."""
+
+class TargetSpec(Model):
+    """The keys that all kinds of target share. Each kind adds its own."""
+
     output: Annotated[str | list[str], Hashed.YES, Loosens.NEVER] = "response"
     """The field that the answer fills. With a list, the answer is a JSON object of them."""
     watch: Annotated[list[str] | None, Hashed.YES, Loosens.BY_RULE] = None
@@ -39,3 +37,22 @@ class TargetSpec(Model):
     @property
     def outputs(self) -> list[str]:
         return [self.output] if isinstance(self.output, str) else self.output
+
+    @classmethod
+    def in_full(cls) -> type[Model]:
+        model: type[Model] = target_kinds().spec_model()
+        return model
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        # A function and not the full model's schema, so that validating a set with no target imports no kind.
+        if cls is not TargetSpec:
+            return handler(source)
+        return core_schema.no_info_plain_validator_function(
+            lambda block: cls.in_full().model_validate(block), ref=cls.__name__
+        )
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        cls.in_full().model_rebuild()
+        return handler(cls.in_full().__pydantic_core_schema__ if cls is TargetSpec else schema)

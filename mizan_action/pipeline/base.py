@@ -1,4 +1,4 @@
-"""Setting a run against its base: planning it like the head, and listing what changed."""
+"""Comparing a run with its base: planning the base like the head, and listing what changed."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,7 @@ from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan, plan_set
 from mizan_action.sources.repository import Repository
 from mizan_action.support.errors import MizanError
 from mizan_action.support.text import counted, shortened
+from mizan_action.targets.kinds import kind_of
 from mizan_action.targets.sides import CannotCompare, Sides
 from mizan_action.validation.changes import changed_ids, differ, prompt_diff
 from mizan_action.validation.layout import unread_sets
@@ -84,16 +85,16 @@ def _pair(plan: SetPlan, before: SetPlan, sets: int) -> list[Loosening]:
 
 
 def _give_target(plan: SetPlan, before: SetPlan, sides: Sides, policy: Policy) -> str:
-    """Returns why the set is judged on its thresholds alone, if that is so."""
+    """Gives the base its target. Returns why the set is judged on its thresholds alone, if that is so."""
     assert plan.base
     for index, former in plan.base.members.items():
         may_call = not (policy.unattended and former.fell_to_local)
         plan.members[index].rules.judge_changed = may_call and _judges_differ(plan.members[index], former)
     ours, theirs = plan.evalset.value.spec.target, before.evalset.value.spec.target
     plan.rules.has_target = bool(ours or theirs)
-    if theirs and theirs.http and not (ours and ours.base_http):
+    if theirs and (why := kind_of(theirs).why_not_compared(ours)):
         plan.base.cases = {}
-        return "its answers come from a URL, and no baseHttp names the base's."
+        return why
     try:
         if theirs and not policy.allow_targets:
             raise CannotCompare("The base's answers come from a target, and targets are refused here.")
@@ -116,7 +117,7 @@ def _same_members(head: Sequence[PlannedMember], base: Sequence[PlannedMember]) 
 
 
 def _judges_differ(head: PlannedMember, base: PlannedMember) -> bool:
-    """And can be held against the same labels."""
+    """Whether the two sides' judges differ, and yet can be held against the same labels."""
     if not head.bound or not base.bound or head.rules.relative:
         return False
     ours, theirs = head.bound.metric, base.bound.metric

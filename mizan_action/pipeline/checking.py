@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mizan_action.manifests.target import target_kinds
 from mizan_action.pipeline.options import Revisions
 from mizan_action.records.run import Base, Loosening
 from mizan_action.sources.repository import Repository, load_repository
@@ -37,7 +38,7 @@ class Validated:
 
 
 def check(root: Path, base: str) -> Validated:
-    """For a caller that only validates, to whom a base that cannot be fetched is a `UsageError`."""
+    """Validates and does no more. Raises `UsageError` if the base cannot be fetched."""
     with validated(root, Revisions(base), validate_only=True) as checked:
         if checked.baseline and checked.baseline.base.failure:
             raise UsageError(checked.baseline.base.failure)
@@ -46,7 +47,7 @@ def check(root: Path, base: str) -> Validated:
 
 @contextmanager
 def validated(root: Path, revisions: Revisions, *, validate_only: bool) -> Iterator[Validated]:
-    """The temporary checkouts last as long as the context."""
+    """Loads and validates the head and the base. Their temporary checkouts last as long as the context."""
     with ExitStack() as cleanup:
         head = root
         if revisions.head:
@@ -71,8 +72,8 @@ def _open_baseline(
         commit = fetch_commit(root, revisions.base)
         if not revisions.exact_base:
             commit = merge_base(root, commit, revisions.head or "HEAD")
-        repository = _load_base(root, commit, _has_commands(head), submodules, cleanup)
-        if _has_commands(repository) and not _has_commands(head):
+        repository = _load_base(root, commit, _runs_code(head), submodules, cleanup)
+        if _runs_code(repository) and not _runs_code(head):
             repository = _load_base(root, commit, True, submodules, cleanup)
     except GitError as error:
         return Baseline(Base(ref=revisions.base, failure=f"The base {revisions.base} cannot be fetched. {error}"))
@@ -84,9 +85,10 @@ def _open_baseline(
     return baseline
 
 
-def _has_commands(repository: Repository) -> bool:
-    """A command may reach for files outside the folder of the manifests, so it needs the whole repository."""
-    return any(each.value.spec.target and each.value.spec.target.command for each in repository.sets.values())
+def _runs_code(repository: Repository) -> bool:
+    """Whether a target runs code, which may read files outside the manifests' folder and so needs a whole checkout."""
+    targets = (each.value.spec.target for each in repository.sets.values())
+    return any(target_kinds().kind_of(target).runs_code for target in targets if target)
 
 
 def _load_base(root: Path, commit: str, whole: bool, submodules: bool, cleanup: ExitStack) -> Repository:

@@ -25,7 +25,7 @@ from mizan_action.support.settings import load_settings
 
 
 def forecast(options: RunOptions) -> Forecast:
-    """Calls no judge and no target."""
+    """Plans the run and counts its calls, without calling a judge or a target."""
     settings = load_settings()
     with (
         validated(options.root, options.revisions, validate_only=options.selection.validate_only) as checked,
@@ -61,8 +61,8 @@ def forecast(options: RunOptions) -> Forecast:
 
 
 @dataclass
-class _Seen:
-    """One member's judgements, which come case by case with the head's first."""
+class _JudgementCounts:
+    """Counts one member's judgements, which come case by case with the head's first."""
 
     judgements: int = 0
     differing: int = 0
@@ -78,7 +78,7 @@ class _Seen:
 
 
 def _scored_again_at_most(planned: RunPlan, plan: SetPlan, differing: int) -> int:
-    """If every pair that differs is confirmed, and as many cases as are ever tried look broken or fixed."""
+    """The most answers that could be scored again: every differing pair, and the most cases that are ever retried."""
     level = plan.rules.alpha * LEAST_SHARE_FOR_CASES / len(planned.sets)
     rounds = rounds_for(MOST_TRIED * len(plan.members), level)
     return 2 * (differing + min(differing, 2 * MOST_TRIED) * (rounds - 1))
@@ -90,7 +90,7 @@ def _members(
     """Each member is run alone, so that the calls can be told apart."""
     for member in plan.members:
         alone = [each if each is member else replace(each, bound=None) for each in plan.members]
-        dry_run, seen = DryRun(cache, Spending(project.prices), noted), _Seen()
+        dry_run, seen = DryRun(cache, Spending(project.prices), noted), _JudgementCounts()
         asyncio.run(_dry_run(planned, replace(plan, members=alone), dry_run, seen.add))
         differing = seen.judgements if member.rules.relative else seen.differing
         calls, again = dry_run.spending.calls, _scored_again_at_most(planned, plan, differing)

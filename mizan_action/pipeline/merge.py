@@ -1,4 +1,4 @@
-"""Shards into one run, by giving the gate all of their judgements."""
+"""Merging shards into one run, by giving the gate all of their judgements."""
 
 import time
 from collections import defaultdict
@@ -34,7 +34,7 @@ _NOT_RECHECKED = "It may have regressed, but the merge could not judge the cases
 
 
 def merge(folders: Sequence[Path], options: RunOptions) -> RunRecord:
-    """The repository and a judge are needed only to judge cases again. `options` says how they may be used."""
+    """Merges the shards. It needs the repository and a judge only to judge cases again, as `options` allows."""
     started = time.monotonic()
     folders = list(run_folders(folders))
     if options.out and options.out.resolve() in {folder.resolve() for folder in folders}:
@@ -94,7 +94,7 @@ def _as_the_shards_ran(first: ShardFolder, options: RunOptions) -> RunOptions:
 
 
 def _decided(results: Sequence[SetResult], faults: Sequence[str], judged: RunJudgements) -> list[SetResult]:
-    """From the shards' judgements alone. A doubt that more judging would have settled leaves its set INCOMPLETE."""
+    """Decides each set from the shards' judgements alone. One that needed more judging is left INCOMPLETE."""
     decided, doubtful = [], _in_doubt(results, judged)
     for result, comparison in zip(results, judged.compare([(each, each.members) for each in results]), strict=True):
         result.blocked += faults or ([_NOT_RECHECKED] if result.id in doubtful else [])

@@ -20,7 +20,7 @@ _NO_JUDGE = "no judge is named. Set defaultModel in mizan.yaml ('local' is the e
 
 
 def plan_run(checked: Validated, judges: Judges, selection: Selection, policy: Policy) -> RunPlan:
-    """It has no sets if validation failed or is all that is asked. Raises `UsageError` if nothing can be run."""
+    """The plan has no sets if validation failed or is all that is asked. Raises `UsageError` if nothing can run."""
     repository, baseline = checked.repository, checked.baseline
     if not repository.manifest_count:
         raise UsageError(" ".join(f"{each.message} {each.fix}".strip() for each in checked.findings))

@@ -16,7 +16,7 @@ Answer = Case | Failure
 
 
 class Answers:
-    """Each side gives a list, with one answer for each of the set's `repeats`."""
+    """Gets the answers to one set's cases. Each side gives a list, with one for each of the set's `repeats`."""
 
     def __init__(self, plan: SetPlan) -> None:
         self._plan = plan
@@ -26,7 +26,7 @@ class Answers:
         return await self._repeated(self._plan, case, caller)
 
     async def of_base(self, position: int, case: Case, caller: Caller) -> list[Answer]:
-        """Empty if the base has no such case."""
+        """The base's answers, or none if the base has no such case."""
         base = self._plan.base
         if base is None or (before := base.cases.get(position)) is None:
             return []

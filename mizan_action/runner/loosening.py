@@ -16,6 +16,7 @@ from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan
 from mizan_action.sources.repository import Repository
 from mizan_action.support.findings import Place
 from mizan_action.support.text import counted
+from mizan_action.targets.kinds import KINDS
 
 Change = tuple[Place, str]
 
@@ -32,7 +33,7 @@ def repository_loosenings(base: Repository, head: Repository, gone: Sequence[Loa
 
 
 def set_loosenings(head: SetPlan, base: BaseSide, removed: Sequence[Case], sets: int) -> list[Loosening]:
-    """`sets` is how many the run has, which share its alpha."""
+    """What is loosened in one set. `sets` is the number of sets in the run, which share its alpha."""
     changes = [*_rules(head, base.plan), *_target(head, base.plan), *_cases(head, base, removed)]
     if base.plan.evalset.value.spec.cases is not None:
         changes += _members(head, base, sets)
@@ -108,7 +109,7 @@ def _member(head: PlannedMember, base: PlannedMember, plan: SetPlan, former: Set
 
 
 def _labels_could_fail(member: BoundMember, plan: SetPlan, sets: int) -> bool:
-    """With k labels, the smallest p that the test can give is 2^-k."""
+    """Whether there are enough labels for a worse judge to fail. With k labels, the smallest p is 2^-k."""
     labelled = sum(bool(member.label_text(case)) for _, case in plan.cases())
     return 0.5**labelled <= plan.rules.alpha / len(plan.members) / sets
 
@@ -123,8 +124,8 @@ def _target(head: SetPlan, base: SetPlan) -> Iterator[Change]:
         yield place, "The target was removed, so stored answers are judged instead."
     elif _watches_less(before, after):
         yield head.evalset.at("spec", "target", "watch"), "target.watch covers less, so a change may go unjudged."
-    elif before.base_http and not after.base_http:
-        yield place, "target.baseHttp was removed, so answers are no longer compared."
+    else:
+        yield from ((place, message) for kind in KINDS for message in kind.loosenings(before, after))
 
 
 def _watches_less(before: TargetSpec, after: TargetSpec) -> bool:
@@ -158,7 +159,7 @@ def _question(case: Case, target: TargetSpec) -> dict[str, Any]:
 
 
 def _labels_changed(head: SetPlan, before: Case, after: Case) -> bool:
-    """By meaning, so that retyping PASS as true is no change."""
+    """Compares labels by their meaning, so that retyping PASS as true is no change."""
     if before.labels == after.labels:
         return False
     for bound in head.bound:

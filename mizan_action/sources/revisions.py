@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mizan_action.support.git import GitError, git, git_bytes
-from mizan_action.support.guardian import temporary_folder
+from mizan_action.support.watchdog import temporary_folder
 
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 

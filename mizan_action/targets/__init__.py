@@ -1,1 +1,1 @@
-"""Producing the answers that a set does not store: from a command, a URL or a model."""
+"""Producing the answers that a set does not store: one module for each kind of target, listed in kinds.py."""

@@ -1,21 +1,28 @@
-"""What the three kinds of target share."""
+"""What a kind of target declares about itself, and what every target does with a case and with its answer."""
 
 import asyncio
 import logging
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import Case
 from mizan_action.cases.values import cell_value, sendable, with_type
+from mizan_action.judges.backends import Judges
 from mizan_action.judges.protocol import BadReply
 from mizan_action.judges.reasoning import has_reasoning, without_reasoning
+from mizan_action.manifests.base import Model
+from mizan_action.manifests.evalset import EvalSet
+from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.target import TargetSpec
 from mizan_action.metrics.binding import Defaults
 from mizan_action.metrics.replies import read_object
+from mizan_action.records.run import SetRules
 from mizan_action.support.errors import MizanError
-from mizan_action.support.findings import Place, Unreadable
+from mizan_action.support.findings import Finding, Place, Unreadable
+from mizan_action.validation.checked_set import CheckedSet
 
 log = logging.getLogger("mizan")
 
@@ -29,14 +36,73 @@ class TargetError(MizanError):
     """The case has no answer."""
 
 
-class Target(ABC):
-    """One set's target in one checkout."""
+class TargetKind:
+    """The traits of a kind. Its class also derives from `Target`, or from `Application` to run the repository's code.
 
-    def __init__(self, spec: TargetSpec, root: Path, defaults: Defaults) -> None:
-        self.spec = spec
-        self.root = root
-        self.defaults = defaults
-        self.slots = asyncio.Semaphore(spec.concurrency)
+    The `spec` that a method is given is the whole target block, which is an instance of every kind's `added_keys`.
+    """
+
+    added_keys: ClassVar[type[Model]]
+    key: ClassVar[str]
+    """The one of those keys that chooses this kind."""
+    replaces: ClassVar[str] = ""
+    """For a variety of another kind: the key of that kind, whose place it takes where a block has both keys."""
+    runs_code: ClassVar[bool] = False
+    """It runs the repository's code, so its base needs a checkout of the whole repository."""
+    is_cached: ClassVar[bool] = True
+    always_typed: ClassVar[bool] = False
+
+    @classmethod
+    def faults(cls, checked: CheckedSet, spec: Any, *, has_kind: bool) -> Iterable[Finding]:
+        """Validates its keys in any block, even that of another kind. `has_kind` is false if the block chooses none."""
+        return ()
+
+    @classmethod
+    def placeholders(cls, evalset: Loaded[EvalSet], root: Path) -> list[str]:
+        """The columns that its keys ask for by name, as a prompt does. Raises `Unreadable`."""
+        return []
+
+    @classmethod
+    def why_not_compared(cls, head: Any) -> str:
+        """Why a base of this kind cannot answer, or nothing if it can. `head` is the head's block, or None."""
+        return ""
+
+    @classmethod
+    def loosenings(cls, before: Any, after: Any) -> Iterable[str]:
+        """A sentence for each way in which its keys that are `Loosens.BY_RULE` were loosened."""
+        return ()
+
+
+class PlannedSet(Protocol):
+    """The parts of the runner's plan for a set that targets use."""
+
+    evalset: Loaded[EvalSet]
+    root: Path
+    rules: SetRules
+    defaults: Defaults
+    target: "Target | None"
+
+    def cases(self) -> Iterator[tuple[int, Case]]: ...
+
+
+class Side(NamedTuple):
+    """One set at the head or at the base, with all that its target is made from."""
+
+    plan: PlannedSet
+    head: PlannedSet
+    """The same set at the head. On the head's side it is `plan`."""
+    spec: TargetSpec
+    kind: type[TargetKind]
+    judges: Judges
+
+
+class Target(ABC):
+    """Answers the cases of one set on one side."""
+
+    def __init__(self, side: Side) -> None:
+        self.side, self.spec, self.kind = side, side.spec, side.kind
+        self.root, self.defaults = side.plan.root, side.plan.defaults
+        self.slots = asyncio.Semaphore(self.spec.concurrency)
 
     @abstractmethod
     async def answer(self, case: Case, caller: Caller) -> dict[str, Any]:
@@ -51,7 +117,7 @@ class Target(ABC):
     @property
     def typed(self) -> bool:
         """Whether it gets numbers and booleans as such, and a mapped value under both of its names."""
-        return self.spec.typed
+        return self.spec.typed or self.kind.always_typed
 
     def question(self, case: Case) -> dict[str, Any]:
         """What the target is given. Labels are left out: they would give the answer away."""
@@ -66,7 +132,7 @@ class Target(ABC):
         return {**({"id": case.id} if case.named else {}), **({"tags": case.tags} if case.tags else {}), **values}
 
     def outputs(self, text: str) -> dict[str, Any]:
-        """Raises `BadReply`."""
+        """Reads the values of the target's outputs from what it gave. Raises `BadReply`."""
         if isinstance(self.spec.output, str):
             text = self._visible(text)
             return {self.spec.output: sendable(text).removesuffix("\n").removesuffix("\r")}
@@ -83,7 +149,7 @@ class Target(ABC):
 
     @property
     def strips_thinking(self) -> bool:
-        """An application's reasoning is part of its answer, since its users would see it."""
+        """Whether reasoning is left out of the answer. An application's stays in, since its users would see it."""
         return self.spec.strip_thinking
 
     def _visible(self, answer: Any) -> Any:

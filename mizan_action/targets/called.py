@@ -1,36 +1,33 @@
-"""What commands and URLs share: the caching of their answers, and giving up on one that hangs."""
+"""What the targets that are not models share: the caching of their answers, and giving up on one that hangs."""
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
 from contextlib import AbstractAsyncContextManager, nullcontext
-from pathlib import Path
 from typing import Any
 
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import Case
 from mizan_action.judges.protocol import BadReply, Reply
-from mizan_action.manifests.target import TargetSpec
-from mizan_action.metrics.binding import Defaults
-from mizan_action.targets.base import Target, TargetError
-from mizan_action.targets.patience import Patience
+from mizan_action.targets.base import Side, Target, TargetError
+from mizan_action.targets.timeouts import TimeoutGuard
 
 
 class CalledTarget(Target):
     """A target that is not a model, so its calls are neither judge calls nor in the budget."""
 
-    def __init__(self, spec: TargetSpec, root: Path, defaults: Defaults) -> None:
-        super().__init__(spec, root, defaults)
-        self.cases: Callable[[], Iterable[Case]] = tuple
-        """All that it may be asked."""
-        self._patience = Patience(self.call, lambda: map(self.question, self.cases()), self.slots, spec.timeout)
+    def __init__(self, side: Side) -> None:
+        super().__init__(side)
+        self._guard = TimeoutGuard(
+            self.call, lambda: (self.question(case) for _, case in side.head.cases()), self.slots, self.spec.timeout
+        )
 
-    @abstractmethod
     def key_material(self, question: dict[str, Any]) -> Any:
-        """What decides the answer, or None if that cannot be known and answers are not to be kept."""
+        """JSON-ready data that holds everything that decides the answer. A kind that `is_cached` must give it."""
+        raise NotImplementedError
 
     @abstractmethod
-    async def call(self, question: dict[str, Any]) -> str: ...
+    async def call(self, question: dict[str, Any]) -> str:
+        """Gets one answer, as text. Raises `TargetError`."""
 
     def ready(self) -> AbstractAsyncContextManager[None]:
         """Entered around each call. The time that it takes is not the answer's."""
@@ -40,10 +37,9 @@ class CalledTarget(Target):
         return await self.answer_to(self.question(case), caller)
 
     async def answer_to(self, question: dict[str, Any], caller: Caller) -> dict[str, Any]:
-        material = self.key_material(question)
-        if material is None:
+        if not self.kind.is_cached:
             return (await self._produce(question, caller, os.urandom(32)))[1]
-        key = caller.key(material)
+        key = caller.key(self.key_material(question))
         if reply := await caller.shared.get(key):
             return self.outputs(reply.text)
         return (await caller.shared.fetch(key, self._produce(question, caller, key)))[1]
@@ -51,7 +47,7 @@ class CalledTarget(Target):
     async def _produce(self, question: dict[str, Any], caller: Caller, key: bytes) -> tuple[Reply, dict[str, Any]]:
         caller.before_target_call(key)
         async with self.ready():
-            text = await self._patience.call(question)
+            text = await self._guard.call(question)
         try:
             return Reply(text), self.outputs(text)
         except BadReply as error:

@@ -22,7 +22,7 @@ _SOURCE_SUFFIXES = frozenset(
 
 
 def is_dependency_file(name: str) -> bool:
-    """It says what is installed or how the job runs, so both sides run as the head's version has it."""
+    """Whether the file says what is installed or how the job runs. Both sides run with the head's version of it."""
     return bool(_DEPENDENCY_FILE.search(name))
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from mizan_action.support import guardian, limits
+from mizan_action.support import limits, watchdog
 
 _TAIL_BYTES = 16_000
 _SECONDS_TO_FLUSH = 0.5
@@ -22,8 +22,8 @@ class Program(NamedTuple):
 
 class Finished(NamedTuple):
     output: str
-    complaints: str
-    """The end of its stderr."""
+    stderr: str
+    """Only the end of it is kept."""
     fault: str
     """Empty, or words that follow the program's name, such as "exited with status 1"."""
 
@@ -32,7 +32,7 @@ class Listener(asyncio.SubprocessProtocol):
     """Keeps what a program prints. Its exit is told apart from the end of its output, which a child may hold open."""
 
     def __init__(self, *, keeps_output: bool) -> None:
-        self.output, self.complaints = bytearray(), bytearray()
+        self.output, self.stderr = bytearray(), bytearray()
         self.exited, self.closed, self.spoke = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._keeps_output = keeps_output
         self._open = {1, 2}
@@ -46,9 +46,9 @@ class Listener(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2 or not self._keeps_output:
-            self.complaints = (self.complaints + data)[-_TAIL_BYTES:]
+            self.stderr = (self.stderr + data)[-_TAIL_BYTES:]
         elif self.overflowed:
-            guardian.end_group(self._leader)
+            watchdog.end_group(self._leader)
         else:
             self.output += data
             self.spoke.set()
@@ -74,10 +74,10 @@ class Processes:
         self._marked = False
 
     async def start(self, program: Program, listener: Listener) -> asyncio.SubprocessTransport:
-        """For a program that stays alive. Raises `OSError` or `ValueError` if it cannot start."""
+        """Starts a program and leaves it running. Raises `OSError` or `ValueError` if it cannot start."""
         if not self._marked:
             self._marked = True
-            guardian.guard("mark", self._mark)
+            watchdog.guard("mark", self._mark)
         # Cancelled half way, asyncio would wait for the program's children to close its pipes.
         starting = asyncio.create_task(self._start(program, listener))
         self._starting.add(starting)
@@ -89,15 +89,15 @@ class Processes:
             lambda: listener,
             *program.command,
             cwd=program.folder,
-            env={**program.environment, guardian.MARK_VARIABLE: self._mark},
+            env={**program.environment, watchdog.MARK_VARIABLE: self._mark},
             start_new_session=True,
         )
-        guardian.guard("group", process.get_pid())
+        watchdog.guard("group", process.get_pid())
         self._started[process] = listener
         return process
 
     async def run(self, program: Program, stdin: bytes | None, seconds: float) -> Finished:
-        """With no `stdin` this is a set-up: its output is no answer and has no limit, and it may leave a server."""
+        """Runs a program to its end. With no `stdin` it is a set-up, which may print any amount and leave a server."""
         listener = Listener(keeps_output=stdin is not None)
         try:
             process = await self.start(program, listener)
@@ -109,13 +109,13 @@ class Processes:
         elif listener.closed.is_set():
             process.close()
         self._forget_the_ended()
-        return Finished(listener.output.decode(errors="replace"), listener.complaints.decode(errors="replace"), fault)
+        return Finished(listener.output.decode(errors="replace"), listener.stderr.decode(errors="replace"), fault)
 
     async def stop(self, process: asyncio.SubprocessTransport) -> None:
         if listener := self._started.pop(process, None):
             if _has_group(process):
-                guardian.end_group(process.get_pid())
-            guardian.release("group", process.get_pid())
+                watchdog.end_group(process.get_pid())
+            watchdog.release("group", process.get_pid())
             try:
                 await listener.exited.wait()
             finally:
@@ -126,18 +126,18 @@ class Processes:
         for process in list(self._started):
             await self.stop(process)
         if self._marked:
-            guardian.end_marked(self._mark)
-            guardian.release("mark", self._mark)
+            watchdog.end_marked(self._mark)
+            watchdog.release("mark", self._mark)
             self._marked = False
 
     def _forget_the_ended(self) -> None:
         for process in [each for each in self._started if each.is_closing() and not _has_group(each)]:
             del self._started[process]
-            guardian.release("group", process.get_pid())
+            watchdog.release("group", process.get_pid())
 
 
 async def _finish(process: asyncio.SubprocessTransport, listener: Listener, stdin: bytes | None, seconds: float) -> str:
-    """Returns the fault."""
+    """Sends the input and waits for the end. Returns what went wrong, as in `Finished.fault`."""
     pipe = process.get_pipe_transport(0)
     assert isinstance(pipe, asyncio.WriteTransport)
     pipe.write(stdin or b"")
@@ -157,7 +157,7 @@ async def _finish(process: asyncio.SubprocessTransport, listener: Listener, stdi
 
 
 def _has_group(process: asyncio.SubprocessTransport) -> bool:
-    """Once it has exited, a process that has its number is a stranger, and so is that one's group."""
+    """Whether its process group is still there. After its exit, another process may have taken its number."""
     if process.get_returncode() is None:
         return True
     return sys.platform != "win32" and _exists(-process.get_pid()) and not _exists(process.get_pid())

@@ -35,7 +35,7 @@ def environment(listed: Mapping[str, str]) -> dict[str, str]:
 
 
 def hashed_values(listed: Mapping[str, str], top: Path) -> Values:
-    """Secrets aside, and the same wherever the checkout lies. An empty variable is not passed on, so it has none."""
+    """Hashes each value that is neither empty nor a secret, in a way that does not depend on the checkout's path."""
     return {
         name: hashlib.sha256(os.fsencode(without_logins(value).replace(str(top), "\0"))).hexdigest()
         for name, value in sorted(listed.items())
@@ -43,15 +43,15 @@ def hashed_values(listed: Mapping[str, str], top: Path) -> Values:
     }
 
 
-class Remembered:
-    """Kept in the cache by commit, so that a pull request's own values never take the place of its base's."""
+class CachedValues:
+    """The values that a target ran with, cached by commit so that a pull request's never replace its base's."""
 
     def __init__(self, identity: str, caller: Caller) -> None:
         self._identity = identity
         self._caller = caller
 
     def at(self, commits: Iterable[str | None]) -> Values | None:
-        """Of the first of `commits` that has any. None stands for the values that a base was last known to have."""
+        """The values of the first of `commits` that has any. The commit None holds those that a base last had."""
         replies = (self._caller.shared.cache.get(self._key(commit)) for commit in commits)
         return next((json.loads(reply.text) for reply in replies if reply), None)
 

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from mizan_action.manifests.target import TargetSpec
@@ -16,7 +16,7 @@ from mizan_action.targets.checkout.head import Checkout
 _LEFTOVER_FOLDERS = frozenset({".git", ".venv", "__pycache__", "node_modules", "mizan-out"})
 
 
-def watched_files(target: TargetSpec, root: Path, checkout: Checkout) -> dict[str, str]:
+def watched_files(target: TargetSpec, command: Sequence[str], root: Path, checkout: Checkout) -> dict[str, str]:
     """Each file's digest, by its path from the top of the checkout. `root` holds the manifests."""
     top = checkout.top
     if target.watch is None:
@@ -24,7 +24,7 @@ def watched_files(target: TargetSpec, root: Path, checkout: Checkout) -> dict[st
     else:
         paths = [path for pattern in target.watch for path in root.glob(pattern)]
     # A script that the command names decides the answer, whatever `watch` says, unless the set-up builds it.
-    for path in (root / checkout.relocated(word) for word in (*target.command, *target.setup)):
+    for path in (root / checkout.with_own_paths(word) for word in (*command, *target.setup)):
         if os.path.isfile(path) and (real := path.resolve()).is_relative_to(top):  # noqa: PTH113
             is_made = target.setup and is_build(real, top, named=True) and is_ignored(top, real)
             paths += [] if is_made else [path if path.is_relative_to(top) else real]
@@ -33,7 +33,7 @@ def watched_files(target: TargetSpec, root: Path, checkout: Checkout) -> dict[st
 
 
 def without_leftovers(paths: list[Path], root: Path, top: Path) -> list[Path]:
-    """Less what installs, our own runs and Google's sign-in leave in a checkout."""
+    """The paths, without those that installs, our own runs and Google's sign-in leave in a checkout."""
     run_folders = {path.parent for path in paths if path.name == JOURNAL_FILE} - {root, *root.parents}
     return [
         path
@@ -65,7 +65,7 @@ def _repository_paths(root: Path, top: Path) -> list[Path]:
 
 
 def _files(paths: Iterable[Path], top: Path, entered: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Through folders, submodules and the symlinks that stay in the repository."""
+    """The files contents `paths`, looking into folders, submodules and the symlinks that stay in the repository."""
     for path in paths:
         if not _LEFTOVER_FOLDERS.isdisjoint(path.relative_to(top).parts):
             continue

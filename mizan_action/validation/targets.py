@@ -1,62 +1,44 @@
-"""Rules on an eval set's target block."""
+"""Rules on the keys that every target block has. Each kind of target holds the rules on its own keys."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mizan_action.cases.reader import target_placeholders
-from mizan_action.manifests.target import TargetSpec
+from mizan_action.manifests.target import target_kinds
 from mizan_action.manifests.text_files import matches
-from mizan_action.support.findings import Finding, Unreadable, did_you_mean
+from mizan_action.support.findings import Finding, Place, Unreadable, did_you_mean
 from mizan_action.validation.checked_set import CheckedSet
-from mizan_action.validation.names import judge_faults
 
-_URL_VARIABLE = re.compile(r"MIZAN_TARGET_[A-Za-z0-9_]+")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _JOB_SECRET = re.compile(r"GITHUB_TOKEN|GH_TOKEN|ACTIONS_.*", re.IGNORECASE)
 
 
-def target_keys(checked: CheckedSet) -> Iterator[Finding]:
+def output_names(checked: CheckedSet) -> Iterator[Finding]:
+    target = checked.spec.target
+    if target and not (target.outputs and all(map(str.strip, target.outputs))):
+        fix = "Name the column that it fills, such as response."
+        yield checked.at("target", "output").error("target", "The target's output needs a name.", fix)
+
+
+def rules_of_the_kinds(checked: CheckedSet) -> Iterator[Finding]:
     if target := checked.spec.target:
-        for key, message, fix in _key_faults(target):
-            yield checked.at("target", key).error("target", message, fix)
-        yield from judge_faults(target.model, checked.at("target", "model"))
+        yield from target_kinds().kind_faults(checked, target)
+        yield from unsplit_command(target.setup, checked.at("target", "setup"))
 
 
-def _key_faults(target: TargetSpec) -> Iterator[tuple[str, str, str]]:
-    ways = [key for key in ("command", "model", "http") if getattr(target, key)]
-    if len(ways) != 1:
-        message = f"A target is one of command, model and http, but this has {' and '.join(ways) or 'none'}."
-        yield ways[-1] if ways else "command", message, "Give exactly one."
-    if target.command and not target.command[0].strip():
-        yield "command", "The command names no program.", "Write it as in [python, bot.py]."
-    if target.model and not target.prompt:
-        yield "model", "A model target needs a prompt.", "Name the prompt's file in 'prompt'."
-    if target.prompt and ways and not target.model:
-        yield "prompt", "Only a model target has a prompt.", "Remove it, or list the file under 'watch'."
-    if target.base_http and not target.http:
-        yield "baseHttp", "Only an http target has baseHttp.", "Remove it."
-    if not target.outputs or not all(map(str.strip, target.outputs)):
-        yield "output", "The target's output needs a name.", "Name the column that it fills, such as response."
-
-
-def unsplit_commands(checked: CheckedSet) -> Iterator[Finding]:
-    for key in ("command", "setup"):
-        program = (getattr(checked.spec.target, key, None) or [""])[0].strip()
-        # A path may hold a space.
-        if " " in program and "/" not in program.split()[0]:
-            message = f"'{program}' is taken as one program's name, since no shell splits it."
-            fix = "Put a comma between the program and each argument, as in [python, bot.py]."
-            yield checked.at("target", key).warning("target", message, fix)
+def unsplit_command(command: Sequence[str], place: Place) -> Iterator[Finding]:
+    program = command[0].strip() if command else ""
+    # A path may hold a space.
+    if " " in program and "/" not in program.split()[0]:
+        message = f"'{program}' is taken as one program's name, since no shell splits it."
+        fix = "Put a comma between the program and each argument, as in [python, bot.py]."
+        yield place.warning("target", message, fix)
 
 
 def target_variables(checked: CheckedSet) -> Iterator[Finding]:
     if not (target := checked.spec.target):
         return
-    # These values are never repeated in a message, since a URL or NAME=value may hold a secret.
-    for key, name in (("http", target.http), ("baseHttp", target.base_http)):
-        if name and not _URL_VARIABLE.fullmatch(name):
-            fix = "Put the URL in a variable such as MIZAN_TARGET_URL, and write that name here."
-            yield checked.at("target", key).error("target-variable", f"{key} must name a MIZAN_TARGET_* variable.", fix)
+    # An entry that is no name is not repeated in the message, since NAME=value may hold a secret.
     for index, name in enumerate(target.env):
         place = checked.at("target", "env", index)
         if not _VARIABLE.fullmatch(name):

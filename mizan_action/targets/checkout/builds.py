@@ -26,14 +26,14 @@ def in_build_folder(path: Path, top: Path) -> bool:
 
 
 def is_build(file: Path, top: Path, *, named: bool) -> bool:
-    """Of a file that git ignores. `named` says that a target's command names it."""
+    """Whether an ignored file is a build of the repository's code. `named` says that a target's command names it."""
     if not (is_code(file) and (named or in_build_folder(file, top))):
         return False
     return not any(holds_packages(folder) for folder in file.parents if folder.is_relative_to(top))
 
 
 def same_content(file: Path, other: Path) -> bool:
-    """Empty files say nothing of where they came from."""
+    """Whether two files are equal. Empty ones do not count, since they say nothing of where they came from."""
     with suppress(OSError):
         return file.stat().st_size == other.stat().st_size > 0 and file.read_bytes() == other.read_bytes()
     return False

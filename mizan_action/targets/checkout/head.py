@@ -11,7 +11,7 @@ class Checkout:
     def __init__(self, top: Path) -> None:
         self.top = top
         self.real_top = top
-        """Of the checkout that the user's variables and absolute paths speak of."""
+        """The top of the user's own checkout, to which their variables and absolute paths refer."""
         self.processes = Processes()
 
     @cached_property
@@ -22,12 +22,16 @@ class Checkout:
     def ignores(self, path: Path) -> bool:
         return not self.ignored.isdisjoint((path, *path.parents))
 
-    def relocated(self, text: str) -> str:
+    def with_own_paths(self, text: str) -> str:
         """`text`, with its absolute paths leading into this checkout."""
         return text
 
+    def adapted(self, program: Program) -> Program:
+        """The program as it must be started here, once the checkout is ready."""
+        return program
+
     async def run(self, program: Program, stdin: bytes | None, seconds: float) -> Finished:
-        return await self.processes.run(program, stdin, seconds)
+        return await self.processes.run(self.adapted(program), stdin, seconds)
 
     def explained(self, failure: str) -> str:
         """A program's failure, with any cause that lies in the checkout."""

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from mizan_action.targets.changes import is_source
 from mizan_action.targets.checkout.builds import same_content
-from mizan_action.targets.checkout.relocation import Relocation
+from mizan_action.targets.checkout.path_map import PathMap
 from mizan_action.targets.processes import Program
 
 SITE_FOLDERS = "import sys; print(*(p for p in sys.path if p.endswith('-packages')), sep='\\n')"
@@ -45,7 +45,7 @@ def script_text(program: Program) -> str:
 
 
 def interpreters(program: Program) -> list[Path]:
-    """Those that it names. A program that names none may start whichever is on PATH or was activated."""
+    """The Pythons that the program names, or if it names none, those that are on PATH or were activated."""
     words = [*program.command, *_WORD.findall(script_text(program))]
     named = [located(word, program) for word in dict.fromkeys(words) if _PYTHON.fullmatch(Path(word).name)]
     activated = f"{program.environment.get('VIRTUAL_ENV') or '.venv'}/bin/python"
@@ -58,13 +58,13 @@ def virtual_environments(program: Program) -> set[Path]:
     return {folder for folder in folders if (folder / "pyvenv.cfg").exists()}
 
 
-def leads_to_head(site: Path, relocation: Relocation) -> bool:
-    """It holds an editable install of the head's checkout, by a .pth file, a finder or a link."""
+def leads_to_head(site: Path, path_map: PathMap) -> bool:
+    """Whether `site` holds an editable install of the head's checkout, by a .pth file, a finder or a link."""
     for entry in site.iterdir():
         with suppress(OSError):
-            if entry.is_symlink() and relocation.path(real := entry.resolve()) not in (None, real):
+            if entry.is_symlink() and path_map.path(real := entry.resolve()) not in (None, real):
                 return True
-            if entry.suffix in (".pth", ".py", ".egg-link") and relocation.content(text := entry.read_bytes()) != text:
+            if entry.suffix in (".pth", ".py", ".egg-link") and path_map.content(text := entry.read_bytes()) != text:
                 return True
     return False
 

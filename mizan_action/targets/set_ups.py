@@ -1,4 +1,4 @@
-"""Keeping the two sides apart, because a set-up may install into a place that they share."""
+"""Running set-ups and answers one side at a time, because a set-up may install into a place that both sides use."""
 
 import asyncio
 import logging
@@ -19,8 +19,8 @@ class SetUp(NamedTuple):
     """Raises `TargetError`."""
 
 
-class Turns:
-    """One for a run. Whatever the order of the calls, a side answers only on its own set-ups."""
+class SetUpScheduler:
+    """Makes sure that a side answers only while its own set-ups are in place, whatever the order of a run's calls."""
 
     def __init__(self) -> None:
         self.set_ups_run = 0
@@ -29,7 +29,7 @@ class Turns:
         self._run_by: dict[str, set[Checkout]] = {}
         self._installed: Checkout | None = None
         """The side whose set-up ran last."""
-        self._standing: set[Hashable] = set()
+        self._in_place: set[Hashable] = set()
         self._failed: dict[tuple[Checkout, Hashable], str] = {}
         self._answering: Checkout | None = None
         self._calls = 0
@@ -48,7 +48,7 @@ class Turns:
 
     @asynccontextmanager
     async def turn(self, side: Checkout, set_id: str) -> AsyncIterator[None]:
-        """Raises `TargetError` if a set-up that the set relies on has failed."""
+        """Waits until the side may answer, running its set-ups if need be. Raises `TargetError` if one has failed."""
         # The side that is answering does not queue behind the other, since each change of sides costs a set-up.
         while self.needed and (self._answering is not side or self._due(side, set_id)):
             if self._calls:
@@ -63,7 +63,7 @@ class Turns:
         with self._occupied():
             yield
 
-    async def leave_standing(self, head: Checkout) -> dict[str, str]:
+    async def restore_head(self, head: Checkout) -> dict[str, str]:
         """Undo the base's set-ups by running the head's. Returns the failures, by the set's id."""
         if not any(sides - {head} for sides in self._run_by.values()):
             return {}
@@ -74,17 +74,17 @@ class Turns:
         return {name: said for name, each in own.items() if (said := self._failed.get((head, each.identity)))}
 
     def _due(self, side: Checkout, set_id: str) -> list[SetUp]:
-        """The set's own set-up, and those of the sets for which either side has run one."""
+        """The set-ups still to run: the set's own, and those of the sets for which either side has run one."""
         return [
             set_up
             for name, set_up in self._set_ups.get(side, {}).items()
             if (name == set_id or name in self._run_by)
             and (side, set_up.identity) not in self._failed
-            and not (self._installed is side and set_up.identity in self._standing)
+            and not (self._installed is side and set_up.identity in self._in_place)
         ]
 
     def _failure(self, side: Checkout, set_id: str) -> str:
-        """A set with no set-up of its own may be using what the other side's installed for another set."""
+        """The failure of the set's set-up. A set with none relies on those that undo what the other side installed."""
         own = self._set_ups.get(side, {})
         undoing = [each for name, each in own.items() if self._run_by.get(name, set()) - {side}]
         relied_on = [own[set_id]] if set_id in own else undoing
@@ -109,13 +109,13 @@ class Turns:
         if self._installed is not side:
             if self._installed:
                 await self._installed.processes.end()  # A server that its set-up left would answer for this side.
-            self._installed, self._standing = side, set()
+            self._installed, self._in_place = side, set()
         for name, each in self._set_ups[side].items():
             if each.identity == set_up.identity:
                 self._run_by.setdefault(name, set()).add(side)
         self.set_ups_run += 1
         try:
             await set_up.run()
-            self._standing.add(set_up.identity)
+            self._in_place.add(set_up.identity)
         except TargetError as error:
             self._failed[side, set_up.identity] = str(error)

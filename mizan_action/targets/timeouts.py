@@ -15,7 +15,7 @@ Question = dict[str, Any]
 _TRIALS = 3
 
 
-class Patience:
+class TimeoutGuard:
     """After a few time-outs in a row, cases from all over the set are tried. If those hang too, the rest are not."""
 
     def __init__(
@@ -77,7 +77,7 @@ class Patience:
                     await self._timed(question)
 
     def _spread(self) -> list[Question]:
-        """Evenly over the cases that have not hung, and ending with the last."""
+        """Picks the cases to try: evenly spread over those that have not hung, and ending with the last."""
 
         def others() -> Iterator[Question]:
             return (question for question in self._questions() if key_of(question) not in self._hung)

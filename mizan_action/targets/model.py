@@ -1,89 +1,65 @@
-"""Targets that are reached over the network: a deployment's URL, or a model with a prompt file."""
+"""A target that is a model with a prompt file. Its calls are paced, cached and budgeted like a judge's."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, cast
 
 from mizan_action.calls.caller import Caller
 from mizan_action.calls.spending import NotCalled
 from mizan_action.cases.case import Case
 from mizan_action.cases.chats import turns_of
-from mizan_action.judges.http import JsonPoster, status_error
 from mizan_action.judges.inline_media import with_media_apart
-from mizan_action.judges.pacing import Pacer
-from mizan_action.judges.protocol import BadReply, Chat, Judge, JudgeError
-from mizan_action.judges.streams import joined
+from mizan_action.judges.protocol import BadReply, Chat, JudgeError
+from mizan_action.manifests.base import Model
+from mizan_action.manifests.effects import Hashed, Loosens
+from mizan_action.manifests.evalset import EvalSet
+from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.placeholders import PLACEHOLDER, fill, placeholders
-from mizan_action.manifests.target import TargetSpec
 from mizan_action.manifests.text_files import open_text, resolve_inside
-from mizan_action.metrics.binding import Defaults
 from mizan_action.metrics.structured import object_schema, texts_and_media
 from mizan_action.support import limits
-from mizan_action.support.findings import Place
-from mizan_action.support.redaction import redacted, url_secrets
-from mizan_action.support.text import one_line
-from mizan_action.targets.base import Target, TargetError
-from mizan_action.targets.called import CalledTarget
+from mizan_action.support.findings import Finding
+from mizan_action.targets.base import Side, Target, TargetError, TargetKind
+from mizan_action.validation.checked_set import CheckedSet
+from mizan_action.validation.names import judge_faults
 
 
-class HttpTarget(CalledTarget):
-    """What is deployed can change unseen, so its answers are never cached."""
-
-    def __init__(self, spec: TargetSpec, root: Path, defaults: Defaults, variable: str, url: str) -> None:
-        super().__init__(spec, root, defaults)
-        self._variable = variable
-        self._url = url
-        self._poster = JsonPoster(url, {}, spec.timeout, variable)
-        self._pacer = Pacer(spec.concurrency)
-
-    def key_material(self, question: dict[str, Any]) -> None:
-        return None
-
-    def missing_credentials(self) -> str:
-        return "" if self._url else f"{self._variable} is not set"
-
-    async def call(self, question: dict[str, Any]) -> str:
-        if not self._url:
-            raise TargetError(f"{self._variable} is not set. Set it to the URL that answers the cases.")
-        try:
-            return await self._pacer.call(lambda: self._post(question))
-        except JudgeError as error:
-            raise TargetError(str(error)) from None
-
-    async def _post(self, question: dict[str, Any]) -> str:
-        try:
-            answer = await self._poster.post(question)
-        except JudgeError as error:
-            raise JudgeError(str(error)) from None  # Not retried: a slow or absent deployment is a result.
-        secrets = [self._url, *url_secrets(self._url)]
-        if not 200 <= answer.status < 300:
-            said = one_line(redacted(answer.text, secrets), 500)
-            if answer.status == 429:
-                raise status_error("The target", answer.status, said, answer.retry_after)
-            raise JudgeError(f"The target answered {answer.status}: {said}")
-        try:
-            # A secret may be split between two events, or be quoted from one in an error.
-            text = redacted(joined(redacted(answer.exact_text(), secrets), answer.headers), secrets)
-        except BadReply as error:
-            raise JudgeError(f"The target's answer cannot be read. {error}") from None
-        if answer.status == 204 or (text.strip() == "null" and "json" in answer.headers.get("Content-Type", "")):
-            raise JudgeError(f"The target answered {answer.status} with null or no content. Have it send its answer.")
-        if len(text.encode()) > limits.FIELD_BYTES:
-            raise JudgeError(f"The target's answer is longer than {limits.FIELD_BYTES // limits.MIB} MiB.")
-        return text
-
-    async def close(self) -> None:
-        await self._poster.close()
+class ModelKeys(Model):
+    model: Annotated[str, Hashed.YES, Loosens.NEVER] = ""
+    prompt: Annotated[str, Hashed.YES, Loosens.NEVER] = ""
+    """With model: the prompt's file."""
 
 
-class ModelTarget(Target):
-    """Its calls are paced, cached, counted and budgeted like a judge's."""
+class ModelTarget(Target, TargetKind):
+    added_keys = ModelKeys
+    key = "model"
 
-    def __init__(self, spec: TargetSpec, root: Path, defaults: Defaults, model: Judge, place: Place) -> None:
-        super().__init__(spec, root, defaults)
-        self._model = model
-        with open_text(resolve_inside(root, root, spec.prompt, place), spec.prompt) as stream:
+    @classmethod
+    def faults(cls, checked: CheckedSet, spec: ModelKeys, *, has_kind: bool) -> Iterator[Finding]:
+        model, prompt = checked.at("target", "model"), checked.at("target", "prompt")
+        if checked.is_sound("target"):
+            if spec.model and not spec.prompt:
+                yield model.error("target", "A model target needs a prompt.", "Name the prompt's file in 'prompt'.")
+            if spec.prompt and has_kind and not spec.model:
+                fix = "Remove it, or list the file under 'watch'."
+                yield prompt.error("target", "Only a model target has a prompt.", fix)
+            yield from judge_faults(spec.model, model)
+
+    @classmethod
+    def placeholders(cls, evalset: Loaded[EvalSet], root: Path) -> list[str]:
+        if not (prompt := cast(ModelKeys, evalset.value.spec.target).prompt):
+            return []
+        path = resolve_inside(root, root, prompt, evalset.at("spec", "target", "prompt"))
+        with open_text(path, path.relative_to(root).as_posix()) as stream:
+            return placeholders(stream.read(limits.FIELD_BYTES))
+
+    def __init__(self, side: Side) -> None:
+        super().__init__(side)
+        keys, place = cast(ModelKeys, self.spec), side.plan.evalset.at("spec", "target", "prompt")
+        self._model = side.judges.get(keys.model)
+        with open_text(resolve_inside(self.root, self.root, keys.prompt, place), keys.prompt) as stream:
             self._prompt = stream.read()
 
     def missing_credentials(self) -> str:
@@ -132,7 +108,7 @@ class ModelTarget(Target):
 
 
 def _as_chat(name: str, value: Any) -> Chat | None:
-    """None if the value is no list of turns."""
+    """The value as a chat, or None if it is no list of turns."""
     value, media = with_media_apart(name, value)
     try:
         turns = turns_of(value)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 
-class Relocation:
+class PathMap:
     def __init__(self, head: Path, base: Path) -> None:
         self.moves: dict[str, str] = {}
         self._head = head
@@ -29,11 +29,11 @@ class Relocation:
         return self._pattern.sub(self._moved, text.replace(f"{self._head}/../", f"{self._head.parent}/"))
 
     def content(self, content: bytes) -> bytes:
-        """A binary file is left as it is, since a longer path would shift what follows it."""
+        """A file's bytes with their paths mapped. A binary file is left alone, since a longer path would break it."""
         return content if b"\0" in content else os.fsencode(self.text(os.fsdecode(content)))
 
     def path(self, path: Path) -> Path | None:
-        """None if it is in none of the folders."""
+        """The mapped path, or None if it is in none of the mapped folders."""
         old = next((folder for folder in (path, *path.parents) if str(folder) in self.moves), None)
         return old and self.moves[str(old)] / path.relative_to(old)
 

@@ -1,6 +1,6 @@
-"""Ending processes and removing folders after this process is gone, which SIGKILL gives it no time to do.
+"""A second process that ends our child processes and removes our folders if we are killed before we can.
 
-This file is also the guardian's program, so it imports only the standard library.
+This file is also the watchdog's program, so it imports only the standard library.
 """
 
 import atexit
@@ -22,14 +22,14 @@ MARK_VARIABLE = "STARTED_BY_MIZAN"
 """Its value is inherited even by a process that has left its group, as a daemon does."""
 _TRIES = 10
 
-Kind = Literal["group", "mark", "folder"]
+Resource = Literal["group", "mark", "folder"]
 
 
-def guard(kind: Kind, name: str | int) -> None:
+def guard(kind: Resource, name: str | int) -> None:
     _tell(True, kind, name)
 
 
-def release(kind: Kind, name: str | int) -> None:
+def release(kind: Resource, name: str | int) -> None:
     _tell(False, kind, name)
 
 
@@ -48,7 +48,7 @@ def end_group(leader: int) -> None:
 
 
 def end_marked(mark: str) -> None:
-    """Only Linux shows which processes have the mark. One may fork while it is being ended, so look again."""
+    """Ends the processes that have the mark, which only Linux shows. It looks again, since one may have forked."""
     for _ in range(_TRIES):
         if not (marked := list(_marked(f"{MARK_VARIABLE}={mark}\0".encode()))):
             return
@@ -66,7 +66,7 @@ def _marked(variable: bytes) -> Iterator[int]:
 
 
 def _remove(folder: str) -> None:
-    """A process that is just ending may still write there."""
+    """Tries several times, since a process that is just ending may still write there."""
     for _ in range(_TRIES):
         shutil.rmtree(folder, ignore_errors=True)
         if not Path(folder).exists():
@@ -75,25 +75,25 @@ def _remove(folder: str) -> None:
 
 
 def _tell(*message: object) -> None:
-    with suppress(OSError):  # Without a guardian, a run still tidies up after everything but SIGKILL.
+    with suppress(OSError):  # Without a watchdog, a run still tidies up after everything but SIGKILL.
         os.write(_pipe(), json.dumps(message).encode() + b"\n")
 
 
 @cache
 def _pipe() -> int:
-    """The guardian reads it until it closes, which it does however this process ends."""
+    """Starts the watchdog and gives the pipe to it. The pipe closes however this process ends, which wakes it."""
     program, quiet = [sys.executable, "-I", "-S", __file__], subprocess.DEVNULL
-    guardian = subprocess.Popen(
+    watchdog = subprocess.Popen(
         program, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd=os.sep, start_new_session=True
     )
-    assert guardian.stdin
-    atexit.register(_dismiss, guardian)
-    return guardian.stdin.fileno()
+    assert watchdog.stdin
+    atexit.register(_dismiss, watchdog)
+    return watchdog.stdin.fileno()
 
 
-def _dismiss(guardian: "subprocess.Popen[bytes]") -> None:
+def _dismiss(watchdog: "subprocess.Popen[bytes]") -> None:
     with suppress(subprocess.TimeoutExpired):  # A fork of this process may still hold the pipe.
-        guardian.communicate(timeout=1)
+        watchdog.communicate(timeout=1)
 
 
 def _keep_watch() -> None:
