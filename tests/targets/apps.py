@@ -6,10 +6,15 @@ import sys
 import venv
 from pathlib import Path
 
+from mizan_action.calls.cache import open_cache
 from mizan_action.calls.caller import Caller
+from mizan_action.calls.options import Caching
 from mizan_action.calls.spending import Spending
-from mizan_action.pipeline.options import RunOptions
-from mizan_action.pipeline.prepare import prepared
+from mizan_action.judges.backends import Judges
+from mizan_action.pipeline.checking import validated
+from mizan_action.pipeline.options import Policy, Revisions, Selection
+from mizan_action.pipeline.prepare import plan_run
+from mizan_action.support.settings import load_settings
 from mizan_action.targets.base import TargetError
 from tests.repos import Repo
 
@@ -45,9 +50,14 @@ class App(Repo):
 
         Gives the distinct answers or errors of each step, joined. The notices and rules are kept.
         """
-        with prepared(RunOptions(base=base)) as ready:
-            self.rules = ready.plans[0].rules
-            answers = asyncio.run(_asked(ready, steps))
+        settings = load_settings()
+        with (
+            validated(Path(), Revisions(base), validate_only=False) as checked,
+            open_cache(settings, Caching()) as cache,
+        ):
+            ready = plan_run(checked, Judges(settings), Selection(), Policy())
+            self.rules = ready.sets[0].rules
+            answers = asyncio.run(_asked(ready, cache, steps))
             self.notices = ready.sides.notices()
         return answers
 
@@ -58,19 +68,19 @@ class App(Repo):
         return answers
 
 
-async def _asked(ready, steps):
+async def _asked(ready, cache, steps):
     async def one(plan, side, case, caller):
         try:
-            return (await (plan if side == "head" else plan.base.plan).answerer.answer(case, caller))["response"]
+            return (await (plan if side == "head" else plan.base.plan).target.answer(case, caller))["response"]
         except TargetError as error:
             return f"error: {error}"
 
     async def step(side, *occasion):
-        asking = [(plan, case) for plan in ready.plans for _, case in plan.cases()]
+        asking = [(plan, case) for plan in ready.sets for _, case in plan.cases()]
         found = await asyncio.gather(*(one(plan, side, case, caller.again(*occasion)) for plan, case in asking))
         return " | ".join(sorted(set(found)))
 
-    caller, answers = Caller(ready.cache, Spending(), 16), []
+    caller, answers = Caller(cache, Spending(), 16), []
     try:
         for each in steps:
             answers += await asyncio.gather(*(step(*part.split()) for part in each.split(" & ")))
