@@ -1,16 +1,14 @@
 """Batch prediction jobs through google-genai, and their files through google-cloud-storage. Every method blocks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-import httpx
 from google import genai
 from google.api_core.exceptions import NotFound
 from google.cloud.storage import Blob
 
 from mizan_action.batch.job import BatchJob
-from mizan_action.judges.google.generation import Generator
+from mizan_action.judges.google.generation import Generator, as_connection_errors
 from mizan_action.judges.google.storage import Storage
 from mizan_action.support import limits
 from mizan_action.support.text import one_line
@@ -20,12 +18,12 @@ _CHUNK_BYTES = 8 * limits.MIB
 
 class JobService(Generator):
     def find(self, condition: str) -> list[BatchJob]:
-        with _as_connection_errors():
+        with as_connection_errors():
             return [_job(job) for job in self._client.batches.list(config={"filter": condition, "page_size": 100})]
 
     def get(self, name: str) -> BatchJob | None:
         try:
-            with _as_connection_errors():
+            with as_connection_errors():
                 return _job(self._client.batches.get(name=name))
         except genai.errors.ClientError as error:
             if error.code != 404:
@@ -34,16 +32,8 @@ class JobService(Generator):
 
     def create(self, model: str, display_name: str, source: str, destination: str) -> BatchJob:
         config = genai.types.CreateBatchJobConfig(display_name=display_name, dest=destination)
-        with _as_connection_errors():
+        with as_connection_errors():
             return _job(self._client.batches.create(model=model, src=source, config=config))
-
-
-@contextmanager
-def _as_connection_errors() -> Iterator[None]:
-    try:
-        yield
-    except httpx.TransportError as error:
-        raise ConnectionError from error
 
 
 def _job(job: genai.types.BatchJob) -> BatchJob:

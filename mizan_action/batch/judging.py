@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from mizan_action.batch.caller import BatchCaller, BatchPass, TargetInRound
-from mizan_action.batch.prediction import Bucket
+from mizan_action.batch.prediction import StagingBucket
 from mizan_action.batch.queue import JudgeQueue
 from mizan_action.batch.receipts import Receipts
 from mizan_action.batch.round import Round, open_round
@@ -54,7 +54,7 @@ class BatchJudging(Judging):
                 "Run 'mizan config set staging-bucket <bucket>', or set MIZAN_STAGING_BUCKET."
             )
         self._uses_cache, self._cache, self._ahead, self._name = caching.on, caller.shared.cache, ahead, name
-        self._workspace = Workspace(Bucket(settings), Receipts(settings.path("cache-dir")), ExitStack())
+        self._workspace = Workspace(StagingBucket(settings), Receipts(settings.path("cache-dir")), ExitStack())
         self._running = [plan for plan in planned.sets if plan.runs]
         self._members = [member for plan in self._running for member in plan.members if _batched_judge(member)]
         self._status = ""

@@ -28,7 +28,7 @@ async def _retried(pacer: Pacer, attempt: Callable[[], Awaitable[T]]) -> T:
         raise pacer.stopped.with_traceback(None) from None
 
 
-class Bucket:
+class StagingBucket:
     """Our folder in the staging bucket."""
 
     def __init__(self, settings: Settings) -> None:

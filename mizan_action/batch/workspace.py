@@ -5,14 +5,14 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from mizan_action.batch.prediction import Bucket
+from mizan_action.batch.prediction import StagingBucket
 from mizan_action.batch.receipts import Receipts
 from mizan_action.calls.cache import Cache
 
 
 @dataclass(frozen=True)
 class Workspace:
-    bucket: Bucket
+    bucket: StagingBucket
     receipts: Receipts
     cleanup: ExitStack
     """Removes the scratch folders and closes the files when the run ends."""

@@ -88,6 +88,7 @@ def _open_baseline(
 def _runs_code(repository: Repository) -> bool:
     """Whether a target runs code, which may read files outside the manifests' folder and so needs a whole checkout."""
     targets = (each.value.spec.target for each in repository.sets.values())
+    # The table is looked up late, so that validating a repository with no target does not import it.
     return any(target_kinds().kind_of(target).runs_code for target in targets if target)
 
 

@@ -1,5 +1,6 @@
 """A new kind of target is one module, which here is this one, and one line in the table."""
 
+import asyncio
 import json
 import sys
 from typing import Annotated
@@ -15,6 +16,7 @@ from mizan_action.targets import kinds
 from mizan_action.targets.base import Target, TargetKind
 from mizan_action.targets.code import Application
 from mizan_action.targets.command import Command
+from mizan_action.targets.processes import Listener
 from tests.manifests.test_effects import undeclared
 from tests.repos import mizan
 
@@ -42,19 +44,29 @@ class Script(Application):
         return await self.target.run(self.target.command, question["question"].encode(), self.target.spec.timeout)
 
 
-class LoudKeys(Model):
-    loud: Annotated[bool, Hashed.YES, Loosens.NEVER] = False
+class StayingKeys(Model):
+    stays: Annotated[bool, Hashed.YES, Loosens.NEVER] = False
 
 
-class LoudCommand(Command):
-    """A variety of a command."""
+class StayingCommand(Command):
+    """A variety of a command. It is started once, and prints a line for each line that it reads."""
 
-    added_keys = LoudKeys
-    key = "loud"
+    added_keys = StayingKeys
+    key = "stays"
     replaces = "command"
+    _process = None
 
     async def call(self, question):
-        return (await super().call(question)).upper()
+        if self._process is None:
+            checkout, self._listener = self.target.checkout, Listener(keeps_output=True)
+            program = checkout.adapted(self.target.program(self.target.command))
+            self._process = await checkout.processes.start(program, self._listener)
+        self._listener.output.clear()
+        self._process.get_pipe_transport(0).write(b"\n")
+        while not self._listener.output.endswith(b"\n"):
+            self._listener.spoke.clear()
+            await asyncio.wait_for(self._listener.spoke.wait(), 30)
+        return self._listener.output.decode()
 
 
 class PhraseKeys(Model):
@@ -83,7 +95,7 @@ class Phrase(Target, TargetKind):
 def target(repo):
     """Adds the kinds to the table. Gives a function that writes a set with the keys of its target."""
     before = list(kinds.KINDS)
-    kinds.KINDS += [Script, LoudCommand, Phrase]
+    kinds.KINDS += [Script, StayingCommand, Phrase]
     kinds.spec_model.cache_clear()
     keys_of.cache_clear()
     inputs = [{"name": "response", "modality": "text", "required": True}]
@@ -143,10 +155,13 @@ def test_its_answers_are_cached_until_its_file_changes(repo, target, tmp_path):
         assert len(calls.read_text()) == total
 
 
-def test_a_variety_takes_the_place_of_its_kind(repo, target):
-    target(command=["echo", "fine"], loud=True)
-    assert repo.run().code == 0
-    assert {each["score"] for each in repo.judgements()} == {1}
+def test_a_variety_that_stays_alive_runs_in_each_sides_checkout(repo, target):
+    target(command=["sh", "bot.sh"], stays=True, concurrency=1)
+    repo.write("bot.sh", "while read line; do echo FINE; done")
+    base = repo.commit()
+    repo.write("bot.sh", "while read line; do echo rude; done")
+    assert repo.run("--base", base).json["verdict"] == "FAILED"
+    assert {(each["side"], each["score"]) for each in repo.judgements()} == {("base", 1), ("head", 0)}
 
 
 def test_it_says_when_it_cannot_be_compared_and_what_was_loosened(repo, target):

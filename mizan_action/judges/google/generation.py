@@ -1,7 +1,8 @@
 """generateContent, through google-genai. `generate` blocks."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import httpx
@@ -34,10 +35,8 @@ class Generator:
             automatic_function_calling=genai.types.AutomaticFunctionCallingConfig(disable=True),
             should_return_http_response=True,
         )
-        try:
+        with as_connection_errors():
             answer = self._client.models.generate_content(model=model, contents=body["contents"], config=config)
-        except httpx.TransportError as error:
-            raise ConnectionError from error
         text = (answer.sdk_http_response and answer.sdk_http_response.body) or ""
         if len(text) > limits.REPLY_BYTES:
             raise BadReply(f"The reply is longer than {limits.REPLY_BYTES // limits.MIB} MiB.")
@@ -45,6 +44,14 @@ class Generator:
 
     def close(self) -> None:
         self._http.close()
+
+
+@contextmanager
+def as_connection_errors() -> Iterator[None]:
+    try:
+        yield
+    except httpx.TransportError as error:
+        raise ConnectionError from error
 
 
 def _let_go_of_request(response: httpx.Response) -> None:
