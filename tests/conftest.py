@@ -63,6 +63,11 @@ def pytest_addoption(parser):
     parser.addoption("--require-all", action="store_true", help="fail, not skip, where a tool or folder is missing")
 
 
+def pytest_collection_modifyitems(items):
+    """A long test that starts last would keep one worker busy after the others have finished."""
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
+
+
 def pytest_unconfigure():
     """Spares Python its search for garbage as it exits."""
     gc.freeze()
@@ -110,6 +115,8 @@ def home(tmp_path_factory, monkeypatch, request, one_certificate):
         "HOME": folder,
         "XDG_CONFIG_HOME": folder / "config",
         "XDG_CACHE_HOME": folder / "cache",
+        # Where python3 is a version manager's script, it takes several times as long to start.
+        "PATH": f"{Path(sys.executable).resolve().parent}{os.pathsep}{os.environ['PATH']}",
         "HF_HUB_OFFLINE": 1,
         "SSL_CERT_FILE": one_certificate,
         "COLUMNS": 200,

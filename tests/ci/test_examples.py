@@ -33,6 +33,7 @@ def bot_or_judge(prompt, request):
     return "Ride a unicycle." if "Invent" in instructions else instructions.split("\n\n")[1].splitlines()[0]
 
 
+@pytest.mark.slow
 def test_the_application(example, openai):
     openai.judge = bot_or_judge
     hosted = example("app")

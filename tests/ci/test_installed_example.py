@@ -4,8 +4,8 @@ import shutil
 
 import yaml
 
+from tests.ci.act import WORKFLOW, Runner, on_loopback_only
 from tests.ci.test_examples import edit
-from tests.ci.test_under_act import WORKFLOW, Runner, on_loopback_only
 from tests.repos import PROJECT_ROOT
 
 

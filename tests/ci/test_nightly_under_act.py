@@ -2,7 +2,7 @@
 
 import yaml
 
-from tests.ci.test_under_act import WORKFLOW, Runner, on_loopback_only
+from tests.ci.act import WORKFLOW, Runner, on_loopback_only
 from tests.repos import mizan
 
 NIGHTLY = ".github/workflows/mizan-nightly.yml"

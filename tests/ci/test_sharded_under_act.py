@@ -5,7 +5,7 @@ import zipfile
 
 import yaml
 
-from tests.ci.test_under_act import Runner, on_loopback_only
+from tests.ci.act import Runner, on_loopback_only
 from tests.fakes.actions import write_stand_ins
 from tests.repos import PROJECT_ROOT
 

@@ -21,6 +21,8 @@ ACTIONS = {
     "actions/download-artifact": (["pattern", "path"], []),
     "google-github-actions/auth": (["project_id", "workload_identity_provider", "service_account"], []),
 }
+NEVER_EDITED = "mizan-packages-"
+"""The cache entries whose thousands of files can be linked, which is much quicker than copying them."""
 
 
 def write_stand_ins(steps, folder):
@@ -31,7 +33,8 @@ def write_stand_ins(steps, folder):
         inputs, outputs = ACTIONS[name]
         assert re.fullmatch("[0-9a-f]{40}", commit) and step["with"].keys() <= set(inputs), step
         variables = {f"WITH_{item.replace('-', '_')}": f"${{{{ inputs.{item} }}}}" for item in inputs}
-        run = {"id": "run", "shell": "bash", "env": variables, "run": f"{sys.executable} -I {__file__} {name} {folder}"}
+        script = f"{sys.executable} -I -S {__file__} {name} {folder}"
+        run = {"id": "run", "shell": "bash", "env": variables, "run": script}
         action = {
             "name": name,
             "description": "A stand-in.",
@@ -81,7 +84,7 @@ def restore(store, path, key, restore_keys):
     found = key if key in keys else next((name for name in keys if name.startswith(prefixes)), None)
     if found is None:
         return {}
-    _copy(store / "cache" / found / "files", path)
+    _copy(store / "cache" / found / "files", path, linked=found.startswith(NEVER_EDITED))
     return {"cache-hit": str(found == key).lower(), "cache-matched-key": found}
 
 
@@ -89,7 +92,7 @@ def save(store, path, key):
     """Fails if the key is taken or the path is missing, where the real one warns and saves nothing."""
     _check_key(key)
     (store / "cache" / key).mkdir(parents=True)
-    _copy(path, store / "cache" / key / "files")
+    _copy(path, store / "cache" / key / "files", linked=key.startswith(NEVER_EDITED))
     (store / "cache" / key / "path").write_text(path)
 
 
@@ -107,9 +110,9 @@ def download_artifact(store, pattern, path):
         shutil.unpack_archive(archive, Path(path, archive.stem if found[1:] else ""))
 
 
-def _copy(source, destination):
+def _copy(source, destination, linked=False):
     Path(destination).mkdir(parents=True, exist_ok=True)
-    subprocess.run(["cp", "-a", f"{source}/.", destination], check=True)
+    subprocess.run(["cp", "-alf" if linked else "-a", f"{source}/.", destination], check=True)
 
 
 def _check_key(key):

@@ -166,6 +166,7 @@ class LongJob:
         return Counter(start for start, prompt in calls if start != last[prompt])
 
 
+@pytest.mark.slow
 def test_fifty_kills_at_random_moments_each_cost_at_most_the_calls_in_flight(repo, cache, openai):
     texts = (f"{'rude' if index % 4 == 0 else 'fine'} {index}" for index in range(CASES))
     repo.evalset(rows=responses(*texts), aggregation={"threshold": 0.9, "gate": True})

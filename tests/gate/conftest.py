@@ -7,18 +7,20 @@ from tests.repos import mizan
 
 # The prompt file says how each question is answered. A file outside the repository stands for what both sides share:
 # `installed` overrides every answer, and `next` is a list of answers for one question, used up one by one.
+# It starts thousands of times, and importing json would double what that costs. JSON of texts is also Python.
 BOT = """
-import json, pathlib, sys
-question, shared = json.load(sys.stdin)["question"], pathlib.Path(sys.argv[1])
-with open(shared / "log", "a") as log:
+import os, sys
+question, prompt = eval(input())["question"], eval(open("prompt.json").read())
+os.chdir(sys.argv[1])
+with open("log", "a") as log:
     print(question, file=log)
-prompt = json.load(open("prompt.json"))
-if (shared / "installed").exists():
-    prompt |= json.loads((shared / "installed").read_text())
+if os.path.exists("installed"):
+    prompt |= eval(open("installed").read())
 answer = prompt.get(question, prompt.get("*", "fine"))
 if answer == "next":
-    answer, *rest = (shared / "next").read_text().split() or ["fine"]
-    (shared / "next").write_text(" ".join(rest))
+    answer, *rest = open("next").read().split() or ["fine"]
+    with open("next", "w") as later:
+        later.write(" ".join(rest))
 sys.exit("It crashed.") if answer == "crash" else print(answer, question)
 """
 
