@@ -9,7 +9,6 @@ from mizan_action.judges.prices import BATCH_SHARE, cost_of, estimated_tokens, p
 from mizan_action.judges.protocol import Chat, Judge, JudgeError, Reply, Request
 from mizan_action.manifests.project import Price
 from mizan_action.metrics.base import Metric
-from mizan_action.metrics.kinds import uses_service
 from mizan_action.records.run import Calls, JudgeUse
 
 
@@ -116,7 +115,7 @@ class Spending:
 
     def unknown_cost(self, judge: Judge, metric: Metric) -> str:
         """Why the cost of this metric on this judge cannot be known; empty if it can."""
-        if uses_service(metric.spec.kind, metric.options):
+        if metric.on_service:
             return (
                 f"the cost of {metric.template.id} is unknown, because Vertex AI's evaluation service reports no "
                 "tokens. Use a kind that runs by structured output, such as score or boul."

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from mizan_action.cases.values import EMPTY_CELL
 from mizan_action.judges.protocol import Request
 from mizan_action.manifests.base import Scale
 from mizan_action.manifests.native import role_inputs
-from mizan_action.manifests.template import MetricTemplate
+from mizan_action.manifests.template import MetricTemplate, TemplateSpec
 from mizan_action.metrics.verdict_types import UNIT_SCALE, Value, VerdictType
 from mizan_action.support.errors import MizanError
 
@@ -69,14 +69,62 @@ class Options:
 
 
 class Metric(ABC):
+    """A template that is ready to be applied. Each kind is a subclass, whose attributes declare its traits."""
+
+    kind: ClassVar[str]
+    """The value of spec.kind."""
+    aliases: ClassVar[tuple[str, ...]] = ()
+    needs: ClassVar[tuple[str, ...]] = ()
+    """The keys of spec that a template must set, as they are spelt in files."""
+    allows: ClassVar[tuple[str, ...]] = ()
+    """The keys that it may set too. It is refused any other key that some kind needs or allows."""
+
     judged = True
-    """False for the kinds that are computed here."""
+    """It calls a judge."""
     counted_by_default = True
+    """It joins the set's score unless the member says otherwise."""
+    text_only = False
+    """It cannot be given a media file."""
+    compares_answers = False
+    """It compares the inputs that candidateFieldName and baselineFieldName name."""
+    vertex_only = False
+    """Only Vertex AI's evaluation service can judge it."""
+    batchable = True
+    """Its judge calls can go to batch prediction."""
+    takes_criteria = False
+    """It judges by the template's rubricGroups, so a member may ask for detail."""
+    free_form = False
+    """The author shapes the reply, so judgements keep all of it and a member may select its score."""
+
+    # The single-eval commands keep the original Mizan's output, which differs by kind in these ways.
+    is_native = False
+    """The template names a ready-made metric in spec.native, so --engine has nothing to choose."""
+    reports_passed = False
+    """The verdict is also shown as `passed`."""
+    shows_output = False
+    """The verdict's `output` is shown, because it holds more than the score and the explanation."""
+    ignores_extra_fields = False
+    """A --field that the template does not read is no error."""
 
     def __init__(self, template: MetricTemplate, options: Options) -> None:
         self.template = template
         self.spec = template.spec
         self.options = options
+
+    @classmethod
+    def variant(cls, spec: TemplateSpec, options: Options) -> type["Metric"]:
+        """The class that applies this template, for a kind that has more than one way to run."""
+        return cls
+
+    @property
+    def on_service(self) -> bool:
+        """Whether its calls go to Vertex AI's evaluation service."""
+        return False
+
+    @property
+    def flips(self) -> bool:
+        """Whether it judges two answers in both orders."""
+        return self.compares_answers and self.spec.flips
 
     @property
     @abstractmethod
@@ -86,7 +134,7 @@ class Metric(ABC):
     @cached_property
     def tested(self) -> frozenset[str]:
         """The fields without which there is nothing to judge, whether or not the template requires them."""
-        if self.spec.kind == "pairwise":
+        if self.compares_answers:
             return frozenset({self.spec.candidate_field_name, self.spec.baseline_field_name})
         if self.spec.native:
             return frozenset(name for role, name in role_inputs(self.spec.native).items() if role == "response")
@@ -127,6 +175,7 @@ class ComputedMetric(Metric):
     """A metric that calls no judge."""
 
     judged = False
+    text_only = True
 
     @cached_property
     def tested(self) -> frozenset[str]:

@@ -9,6 +9,9 @@ from mizan_action.metrics.verdict_types import Boolean, Value
 
 
 class Boul(StructuredMetric):
+    kind = "boul"
+    aliases = ("bool", "boolean")
+    reports_passed = True
     verdict_key = "passed"
     verdict_type = Boolean()
 

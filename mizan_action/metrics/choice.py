@@ -5,11 +5,14 @@ from typing import Any
 
 from mizan_action.judges.protocol import Labels
 from mizan_action.metrics.replies import option_in
-from mizan_action.metrics.structured import StructuredMetric
+from mizan_action.metrics.structured import PROMPT, StructuredMetric
 from mizan_action.metrics.verdict_types import Choice, Value
 
 
 class Classification(StructuredMetric):
+    kind = "choice"
+    aliases = ("classify",)
+    needs = (PROMPT, "choices")
     verdict_key = "selection"
     counted_by_default = False
 

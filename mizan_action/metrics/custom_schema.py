@@ -10,12 +10,17 @@ from mizan_action.manifests.template import Example, MetricTemplate
 from mizan_action.metrics.base import Fields, MetricError, Options, Verdict
 from mizan_action.metrics.json_schemas import compile_schema, normalised
 from mizan_action.metrics.replies import boolean_in, number_in
-from mizan_action.metrics.structured import DATA_NOT_ORDERS, StructuredMetric
+from mizan_action.metrics.structured import DATA_NOT_ORDERS, PAIR, PROMPT, PROMPT_EXTRAS, StructuredMetric
 from mizan_action.metrics.verdict_types import Boolean, Number, Value, VerdictType
 from mizan_action.support.findings import did_you_mean
 
 
 class CustomSchema(StructuredMetric):
+    kind = "custom_schema"
+    needs = (PROMPT, "responseSchema")
+    allows = (*PROMPT_EXTRAS, *PAIR, "rubricGroups", "heuristic")
+    free_form = True
+    shows_output = True
     counted_by_default = False
 
     def __init__(self, template: MetricTemplate, options: Options) -> None:

@@ -83,6 +83,10 @@ def value_placeholders(spec: TemplateSpec) -> list[str]:
 
 
 class HeuristicMetric(ComputedMetric):
+    kind = "heuristic"
+    needs = ("heuristic",)
+    allows = ("metricPromptTemplate", "systemInstruction", "choices")
+    ignores_extra_fields = True
     verdict_type = Boolean()
 
     def __init__(self, template: MetricTemplate, options: Options) -> None:

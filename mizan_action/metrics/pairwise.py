@@ -7,17 +7,30 @@ from typing import Any
 from mizan_action.cases.values import as_text
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import Labels, Request
-from mizan_action.manifests.template import MetricTemplate
-from mizan_action.metrics.base import Fields, MetricError, Options, Verdict
+from mizan_action.manifests.template import MetricTemplate, TemplateSpec
+from mizan_action.metrics.base import Fields, Metric, MetricError, Options, Verdict
 from mizan_action.metrics.replies import option_in
-from mizan_action.metrics.structured import StructuredMetric
+from mizan_action.metrics.service import OnService
+from mizan_action.metrics.service_prompt import ServicePrompt
+from mizan_action.metrics.structured import PAIR, PROMPT, PROMPT_EXTRAS, StructuredMetric
 from mizan_action.metrics.verdict_types import PREFERENCE_SCORES, Preference, Value
 
 _OPPOSITE = {"BASELINE": "CANDIDATE", "CANDIDATE": "BASELINE", "TIE": "TIE"}
 _OUTCOMES = {"BASELINE": "the baseline won", "CANDIDATE": "the candidate won", "TIE": "it was a tie"}
+_PAIRWISE_SAMPLES = 4
+_FLIP_WARNING = (
+    "pairwise flip is enabled: the Choice is the authoritative verdict, but the explanation comes from one sample, "
+    "which may have seen the answers swapped and so may name the wrong side. "
+    "With flipEnabled: false (--flip-enabled=false) it keeps your order, and the judge's position bias."
+)
 
 
 class Pairwise(StructuredMetric):
+    kind = "pairwise"
+    aliases = ("compare",)
+    needs = (PROMPT, *PAIR)
+    allows = (*PROMPT_EXTRAS, "rubricGroups", "responseSchema", "heuristic")
+    compares_answers = True
     verdict_key = "selection"
     verdict_type = Preference()
     counted_by_default = False
@@ -30,6 +43,10 @@ class Pairwise(StructuredMetric):
                 f"The prompt of {template.id} must reference the baseline {{{{{self.baseline}}}}} "
                 f"and the candidate {{{{{self.candidate}}}}} as two placeholders."
             )
+
+    @classmethod
+    def variant(cls, spec: TemplateSpec, options: Options) -> type[Metric]:
+        return ServicePairwise if options.engine == "evaluation-service" else cls
 
     def _sides(self) -> str:
         baseline_first = self.fields.index(self.baseline) < self.fields.index(self.candidate)
@@ -86,3 +103,25 @@ class Pairwise(StructuredMetric):
 
 def _renamed(value: Any, name: str) -> Any:
     return replace(value, name=name) if isinstance(value, Media) else value
+
+
+class ServicePairwise(OnService, Pairwise):
+    def said(self, verdict: Any) -> str:
+        if verdict == "TIE":
+            return "a tie"
+        is_first = (verdict == "BASELINE") == (self.fields.index(self.baseline) < self.fields.index(self.candidate))
+        return f"the {'first' if is_first else 'second'} answer ({verdict}) is better"
+
+    def requests(self, fields: Fields) -> Sequence[Request]:
+        prompt = ServicePrompt(fields)
+        request = self.evaluation("pairwise_metric", prompt, fields, (self.baseline, self.candidate))
+        sides = {
+            "baseline_response_field_name": prompt.key_of(self.baseline),
+            "candidate_response_field_name": prompt.key_of(self.candidate),
+        }
+        autorater = {"sampling_count": _PAIRWISE_SAMPLES, **(request.autorater or {}), "flip_enabled": self.spec.flips}
+        return [replace(request, spec={**request.spec, **sides}, autorater=autorater)]
+
+    def conclude(self, verdicts: Sequence[Verdict], fields: Fields) -> Verdict:
+        verdict = replace(verdicts[0], warnings=(_FLIP_WARNING,) if self.spec.flips else ())
+        return self.with_length_bias(verdict, fields)

@@ -1,16 +1,23 @@
-"""Kinds pointwise and score: one number for one answer."""
+"""Kind pointwise: one number for one answer."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from mizan_action.judges.protocol import Labels
+from mizan_action.judges.protocol import Labels, Request
 from mizan_action.manifests.base import Scale
+from mizan_action.manifests.template import TemplateSpec
+from mizan_action.metrics.base import Fields, Metric, Options
 from mizan_action.metrics.replies import number_in
-from mizan_action.metrics.structured import StructuredMetric
+from mizan_action.metrics.service import OnService
+from mizan_action.metrics.service_prompt import ServicePrompt
+from mizan_action.metrics.structured import PROMPT_EXTRAS, StructuredMetric
 from mizan_action.metrics.verdict_types import Number, Value
 
 
-class Pointwise(StructuredMetric):
+class Rating(StructuredMetric):
+    """What the kinds share whose judge answers with a number."""
+
     verdict_key = "score"
 
     @cached_property
@@ -38,3 +45,25 @@ class Pointwise(StructuredMetric):
 
     def value_in(self, reply: dict[str, Any]) -> Value:
         return number_in(reply, self.verdict_key, self.scale)
+
+
+class Pointwise(Rating):
+    kind = "pointwise"
+    aliases = ("single",)
+    allows = (*PROMPT_EXTRAS, "heuristic")
+
+    @classmethod
+    def variant(cls, spec: TemplateSpec, options: Options) -> type[Metric]:
+        return ServicePointwise if options.engine == "evaluation-service" else cls
+
+
+class ServiceRating(OnService, Rating):
+    def scale_note(self) -> str:
+        return f"The score is {self.verdict_wording()}." if self.scale else ""
+
+    def requests(self, fields: Fields) -> Sequence[Request]:
+        return [self.evaluation("pointwise_metric", ServicePrompt(fields), fields)]
+
+
+class ServicePointwise(ServiceRating, Pointwise):
+    pass

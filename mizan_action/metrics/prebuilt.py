@@ -20,11 +20,19 @@ _INSTANCE_KEYS = {"response": "prediction", "baseline": "baseline_prediction"}
 
 
 class Prebuilt(Metric):
+    kind = "prebuilt"
+    needs = ("native",)
+    text_only = True
+    vertex_only = True
+    batchable = False
+    is_native = True
+    shows_output = True
+
     def __init__(self, template: MetricTemplate, options: Options) -> None:
         super().__init__(template, options)
         native = self.spec.native
         known = native and NATIVE_METRICS.get(native.metric)
-        if not native or not known or known.kind != "prebuilt":
+        if not native or not known or known.kind != self.kind:
             raise MetricError(f"{template.id} must name a prebuilt metric, such as safety, in spec.native.metric.")
         self._native, self._known, self._roles = native, known, role_inputs(native)
         if lacking := [role for role in known.required if role not in self._roles]:
@@ -32,6 +40,10 @@ class Prebuilt(Metric):
         if unused := [role for role in self._roles if role not in ("response", *known.required, *known.optional)]:
             raise MetricError(f"{native.metric} takes no {unused[0]}. Remove {unused[0]}Field from {template.id}.")
         self.counted_by_default = known.scale is not None
+
+    @property
+    def on_service(self) -> bool:
+        return self.options.engine == "evaluation-service"
 
     @property
     def fields(self) -> Sequence[str]:
@@ -50,7 +62,7 @@ class Prebuilt(Metric):
         return Number(self.scale, self._native.pass_threshold is not None) if self._known.scale else Preference()
 
     def requests(self, fields: Fields) -> Sequence[Request]:
-        if self.options.engine != "evaluation-service":
+        if not self.on_service:
             raise MetricError(
                 f"{self.template.id} is a prebuilt metric, which only Vertex AI's evaluation service runs. "
                 "Set a Google project, and use a Vertex AI judge such as gemini-3.5-flash on its own engine."

@@ -5,21 +5,33 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from mizan_action.judges.protocol import BadReply, Labels
 from mizan_action.manifests.base import Scale
-from mizan_action.metrics.base import Criterion, Fields, Verdict
-from mizan_action.metrics.pointwise import Pointwise
+from mizan_action.manifests.template import TemplateSpec
+from mizan_action.metrics.base import Criterion, Fields, Metric, Options, Verdict
+from mizan_action.metrics.pointwise import Rating, ServiceRating
 from mizan_action.metrics.replies import number_in, text_in, verdict_in
-from mizan_action.metrics.structured import DATA_NOT_ORDERS, object_schema
+from mizan_action.metrics.structured import DATA_NOT_ORDERS, PAIR, PROMPT, PROMPT_EXTRAS, object_schema
 from mizan_action.metrics.verdict_types import Value
 
 DEFAULT_SCALE = Scale(min=1, max=5)
 _ONE_SENTENCE = r'^[A-Z]([^."\\\n]|\.[0-9]){1,200}\.$'
 
 
-class Rubric(Pointwise):
+class Rubric(Rating):
+    kind = "rubric"
+    needs = (PROMPT, "rubricGroups")
+    allows: ClassVar[tuple[str, ...]] = (*PROMPT_EXTRAS, *PAIR, "responseSchema", "heuristic")
+    takes_criteria = True
+
+    @classmethod
+    def variant(cls, spec: TemplateSpec, options: Options) -> type[Metric]:
+        if options.detail:
+            return RubricDetail
+        return ServiceRubric if options.engine == "evaluation-service" else cls
+
     @cached_property
     def groups(self) -> list[tuple[str, list[str]]]:
         return sorted((self.spec.rubric_groups or {}).items())
@@ -29,6 +41,10 @@ class Rubric(Pointwise):
         for group, criteria in self.groups:
             lines += [f"\n## {group}", *(f"- {criterion}" for criterion in criteria)]
         return "\n".join(lines)
+
+
+class ServiceRubric(ServiceRating, Rubric):
+    pass
 
 
 class RubricDetail(Rubric):

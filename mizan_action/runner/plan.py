@@ -22,7 +22,7 @@ from mizan_action.metrics.binding import (
     media_columns,
     member_options,
 )
-from mizan_action.metrics.kinds import COMPUTED_KINDS, uses_service
+from mizan_action.metrics.kinds import kind_of
 from mizan_action.metrics.verdict_types import Number
 from mizan_action.records.run import MemberRules, ScoreScale, SetRules
 from mizan_action.sources.repository import Repository
@@ -157,7 +157,7 @@ def _plan_member(
     rules.version, rules.hash, rules.kind = template.metadata.version, content_hash(template), template.spec.kind
     if spec.cases is None:
         return planned
-    if template.spec.kind not in COMPUTED_KINDS:
+    if (kind := kind_of(template)).judged:
         chosen = choose_judge(
             judges.settings,
             flag=model,
@@ -166,7 +166,7 @@ def _plan_member(
             by_project=repository.project.default_model,
         )
         planned.judge, planned.named = judges.get(chosen.name), chosen.source != "builtin"
-        engine = "structured" if judges.batch and template.spec.kind != "prebuilt" else planned.judge.engine
+        engine = "structured" if judges.batch and kind.batchable else planned.judge.engine
         rules.model, options = chosen.name, replace(options, engine=engine)
     planned.bound = bound = bind_member(spec, member, template, options)
     rules.counted, rules.verdict_type = bound.counted, bound.metric.verdict_type.name
@@ -179,12 +179,12 @@ def _plan_member(
 
 
 def _setup(metric: Metric) -> list[str]:
-    spec, options = metric.spec, metric.options
+    options = metric.options
     applies = {
         f"select {options.select}": options.select,
         "detail": options.detail,
-        "flip": spec.kind == "pairwise" and spec.flips,
-        "evaluation-service": uses_service(spec.kind, options),
+        "flip": metric.flips,
+        "evaluation-service": metric.on_service,
     }
     return [name for name, does in applies.items() if does]
 
@@ -204,6 +204,6 @@ def _count_cases(plan: SetPlan, counts: CaseCounts | None) -> None:
     if not plan.rules.cases:
         plan.rules.skipped = f"No case has the tag {' or '.join(sorted(plan.tags))}."
     for member in plan.members:
-        if member.bound and member.rules.kind == "pairwise":
+        if member.bound and member.bound.metric.compares_answers:
             baseline = member.bound.columns[member.bound.metric.spec.baseline_field_name]
             member.rules.relative = supplied.isdisjoint(baseline)

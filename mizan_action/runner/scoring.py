@@ -95,7 +95,7 @@ def _scored(bound: BoundMember, verdict: Verdict, label: Value | None) -> Scored
         "verdict": verdict.passed if by_pass_mark else verdict.value,
         "confidence": verdict.confidence,
         "criteria": tuple(CriterionScore(**criterion._asdict()) for criterion in verdict.criteria),
-        "output": verdict.output if bound.metric.spec.kind == "custom_schema" else None,
+        "output": verdict.output if bound.metric.free_form else None,
         "warnings": verdict.warnings,
         "order_consistent": verdict.order_consistent,
         "longer_won": verdict.longer_won,

@@ -33,6 +33,11 @@ MEASURES: dict[str, Callable[[Native], Measure]] = {
 
 
 class Computation(ComputedMetric):
+    kind = "computation"
+    needs = ("native",)
+    is_native = True
+    shows_output = True
+
     def __init__(self, template: MetricTemplate, options: Options) -> None:
         super().__init__(template, options)
         if self.spec.native is None or self.spec.native.metric not in MEASURES:
