@@ -29,10 +29,10 @@ def key_of(material: Any) -> bytes:
 
 
 class Cache:
-    """With no folder, or once the file fails, replies are kept in memory for this run alone."""
+    """The store of replies. With no folder, or once its file fails, it keeps them in memory for this run."""
 
     def __init__(self, folder: Path | None = None, older: "Cache | None" = None) -> None:
-        """`older` answers what this one cannot, and is never written to."""
+        """`older` is a second cache that is read on a miss and never written to."""
         self._older = older
         self._memory: dict[bytes, Reply] = {}
         self._path = folder / CACHE_FILE if folder else None

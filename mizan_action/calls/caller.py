@@ -1,4 +1,4 @@
-"""Getting verdicts: from the cache if it can, else from the judge, once for each distinct request."""
+"""Getting verdicts from the cache or else from the judge, with one call for each distinct request."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -121,7 +121,7 @@ class Caller:
         return value
 
     async def fetch(self, judge: Judge, request: Request, key: bytes, read: Callable[[str], T]) -> tuple[Reply, T]:
-        """What happens on a miss: one call, and one more if the reply cannot be read."""
+        """Calls the judge after a cache miss, and once more if the reply cannot be read."""
         try:
             reply = await self._call(judge, request)
             return reply, read(reply.text)

@@ -11,7 +11,7 @@ from mizan_action.judges.protocol import Chat, Judge, Reply, Request
 
 
 class DryRun(Caller):
-    """Its spending shows what a real run would spend, by estimate."""
+    """A caller that makes no calls, and counts what a real run would spend on them, by estimate."""
 
     def __init__(self, cache: Cache, spending: Spending, noted: set[bytes]) -> None:
         super().__init__(cache, spending, concurrency=1)

@@ -8,7 +8,7 @@ DEFAULT_CONCURRENCY = 16
 
 @dataclass(frozen=True)
 class Limits:
-    """Where one is None, mizan.yaml decides."""
+    """The limits on a run's calls. Where one is None, mizan.yaml decides."""
 
     concurrency: int | None = None
     max_calls: int | None = None

@@ -29,7 +29,7 @@ class OnlyPlanned(NotCalled):
 
 
 @dataclass
-class Account:
+class JudgeAccount:
     """One judge's use in one run."""
 
     judge: Judge
@@ -92,25 +92,25 @@ class Spending:
         self.max_calls = max_calls
         self.max_cost = max_cost
         self._prices = prices or {}
-        self._accounts: dict[str, Account] = {}
+        self._accounts: dict[str, JudgeAccount] = {}
         self._reserved: list[float] = []
         self._settled = asyncio.Event()
         self._calls_elsewhere = 0
         self._cost_elsewhere = 0.0
 
     def divide(self, parts: int) -> None:
-        """Keep one of so many equal parts of the budget."""
+        """Reduce the budget to one of `parts` equal shares."""
         self.max_calls = self.max_calls and self.max_calls // parts
         self.max_cost = self.max_cost and self.max_cost / parts
 
     def deduct(self, calls: int, cost: float) -> None:
-        """Spending that comes out of this budget and is counted elsewhere."""
+        """Take out of this budget some calls and cost that are reported elsewhere."""
         self._calls_elsewhere += calls
         self._cost_elsewhere += cost
 
-    def account(self, judge: Judge) -> Account:
+    def account(self, judge: Judge) -> JudgeAccount:
         if judge.name not in self._accounts:
-            self._accounts[judge.name] = Account(judge, price_of(judge, self._prices))
+            self._accounts[judge.name] = JudgeAccount(judge, price_of(judge, self._prices))
         return self._accounts[judge.name]
 
     def unknown_cost(self, judge: Judge, metric: Metric) -> str:
@@ -182,7 +182,7 @@ class Spending:
         if sum(each.made for each in self._accounts.values()) + self._calls_elsewhere >= self.max_calls:
             raise BudgetSpent(f"The budget of {self.max_calls:,} calls is spent. Raise --max-calls, or run again.")
 
-    async def _room_for(self, account: Account, request: Request, max_cost: float) -> float:
+    async def _room_for(self, account: JudgeAccount, request: Request, max_cost: float) -> float:
         """Wait until the call fits beside those in flight, and return what it is expected to cost."""
         while True:
             if self.cost is None or account.price is None or not isinstance(request, Chat):

@@ -17,6 +17,7 @@ from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.pack import Pack
 from mizan_action.manifests.project import Project
 from mizan_action.manifests.template import MetricTemplate
+from mizan_action.metrics.kinds import spec_model
 from mizan_action.records.judgement import Judgement
 from mizan_action.records.run import RunRecord
 
@@ -44,9 +45,9 @@ class _Generator(GenerateJsonSchema):
 
 
 def _field_docstrings(model: type[BaseModel]) -> dict[str, str]:
-    ours = (parent for parent in reversed(model.__mro__) if parent.__module__.startswith("mizan_action."))
+    written = (parent for parent in reversed(model.__mro__) if parent is not spec_model())
     docstrings = {}
-    for parent in ours:
+    for parent in (each for each in written if each.__module__.startswith("mizan_action.")):
         for statement, following in pairwise(ast.parse(inspect.getsource(parent)).body[0].body):  # type: ignore[attr-defined]
             match statement, following:
                 case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):

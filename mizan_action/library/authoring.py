@@ -1,4 +1,4 @@
-"""The flags of `registry create` and `registry update` into a template."""
+"""Building a template from the flags of `registry create` and `registry update`."""
 
 import json
 import logging
@@ -8,15 +8,15 @@ from typing import Any
 from pydantic import ValidationError
 
 from mizan_action.library.flag_values import json_object, parse_inputs, parse_rubric_groups, read_flag_file
+from mizan_action.library.flags import FLAGS
 from mizan_action.manifests.base import API_VERSION
 from mizan_action.manifests.lenient import is_portable_id, with_portable_model
 from mizan_action.manifests.placeholders import placeholders
-from mizan_action.manifests.template import MetricTemplate, TemplateSpec
+from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.versions import lax_version
 from mizan_action.manifests.writer import template_document, template_yaml
 from mizan_action.manifests.yaml_reader import read_yaml
-from mizan_action.metrics.json_schemas import compile_schema
-from mizan_action.metrics.kinds import metric_for
+from mizan_action.metrics.kinds import DEFAULT_KIND, kind_of
 from mizan_action.support import limits
 from mizan_action.support.errors import MizanError
 from mizan_action.support.settings import Settings
@@ -26,34 +26,8 @@ log = logging.getLogger("mizan")
 Flags = Mapping[str, Any]
 """The flags that were given, by name without the dashes in front."""
 
-# Where each flag's value goes in the manifest.
-_KEYS = {
-    "name": "metadata.name",
-    "description": "metadata.description",
-    "version": "metadata.version",
-    "license": "metadata.license",
-    "author": "metadata.authors",
-    "tag": "metadata.tags",
-    "kind": "spec.kind",
-    "modality": "spec.modalities",
-    "input": "spec.inputs",
-    "prompt": "spec.metricPromptTemplate",
-    "system": "spec.systemInstruction",
-    "candidate-field": "spec.candidateFieldName",
-    "baseline-field": "spec.baselineFieldName",
-    "choices": "spec.choices",
-    "rubric-group": "spec.rubricGroups",
-    "response-schema": "spec.responseSchema",
-    "heuristic-type": "spec.heuristic.type",
-    "heuristic-target": "spec.heuristic.target",
-    "heuristic-value": "spec.heuristic.value",
-    "heuristic-case-insensitive": "spec.heuristic.caseInsensitive",
-    "heuristic-schema": "spec.heuristic.schema",
-    "model": "spec.autorater.model",
-    "sampling-count": "spec.autorater.samplingCount",
-    "flip-enabled": "spec.autorater.flipEnabled",
-}
-_DEFAULTS = {"kind": "pointwise", "version": "0.1.0", "modality": ["text"], "sampling-count": 4, "flip-enabled": True}
+_KEYS = {name: flag.key for name, flag in FLAGS.items() if flag.key}
+_DEFAULTS = {"kind": DEFAULT_KIND, "version": "0.1.0", "modality": ["text"], "sampling-count": 4, "flip-enabled": True}
 
 
 def new_template(template_id: str, flags: Flags, settings: Settings) -> MetricTemplate:
@@ -156,24 +130,7 @@ def _flag_fault(fault: Any) -> str:
 
 
 def _check_kind(template: MetricTemplate) -> None:
-    spec = template.spec
-    if lacking := _lacking(spec):
-        raise MizanError(f'kind "{spec.kind}" requires {lacking}.')
-    if spec.kind == "custom_schema":
-        compile_schema(spec.response_schema)
-    if spec.kind == "heuristic":
-        metric_for(template)
-
-
-def _lacking(spec: TemplateSpec) -> str:
-    if spec.kind == "rubric" and not any((spec.rubric_groups or {}).values()):
-        return 'rubric groups. Give --rubric-group "name=criterion one;criterion two" or --rubric-groups-file'
-    if spec.kind == "custom_schema" and spec.response_schema is None:
-        return "a response schema. Give --response-schema or --response-schema-file"
-    if spec.kind == "choice" and len(set(spec.choices)) < 2:
-        return "at least 2 choices. Give --choices one,two"
-    if spec.kind == "heuristic" and not (spec.heuristic and spec.heuristic.target):
-        return "--heuristic-type and --heuristic-target"
-    if spec.kind in ("computation", "prebuilt") and spec.native is None:
-        return "spec.native, which has no flags. Write the template in a pack, and import that"
-    return ""
+    kind, flagged = kind_of(template), {path.split(".")[1] for path in _KEYS.values()}
+    if lacking := [key for key in kind.needs if key not in flagged and not template.spec.has(key)]:
+        raise kind.requires(f"spec.{lacking[0]}, which has no flags. Write the template in a pack, and import that")
+    kind.check_flags(template)

@@ -5,8 +5,8 @@ from typing import Any
 
 from mizan_action.library.registry import Entry
 from mizan_action.manifests.content_hash import canonical_json, provenance_json
-from mizan_action.manifests.template import TemplateSpec
 from mizan_action.manifests.writer import template_document
+from mizan_action.metrics.kinds import added_keys, kind_of
 
 _NEVER = "0001-01-01T00:00:00Z"
 
@@ -20,6 +20,7 @@ def entry_json(entry: Entry) -> dict[str, Any]:
     def present(*keys: str) -> dict[str, Any]:
         return {key: authored[key] for key in keys if key in authored}
 
+    flip = spec.autorater.flip_enabled
     inputs = [{"Name": item.name, "Modality": item.modality, "Required": item.required} for item in spec.inputs]
     return {
         "ID": metadata.id,
@@ -42,8 +43,10 @@ def entry_json(entry: Entry) -> dict[str, Any]:
         "ResponseSchema": None if spec.response_schema is None else {"JSON": canonical_json(spec.response_schema)},
         "AutoraterModel": spec.autorater.model,
         "SamplingCount": spec.autorater.sampling_count,
-        "FlipEnabled": _flip_enabled(spec),
+        # The original's key is a plain boolean. Where the template is silent, it says what a run would do.
+        "FlipEnabled": kind_of(entry.template).compares_answers if flip is None else flip,
         **present("ratingRubric", "rubricDetail", "rubricProvenance", "heuristic", "native", "scale", "examples"),
+        **present(*added_keys()),
         "Source": entry.source,
         "ContentHash": entry.content_hash,
         "Dirty": entry.dirty,
@@ -73,12 +76,12 @@ def entry_pairs(entry: Entry) -> list[tuple[str, object]]:
         **{f"RubricGroup[{name}]": "; ".join(group) for name, group in authored.get("rubricGroups", {}).items()},
         **{
             key[0].upper() + key[1:]: json.dumps(authored[key], ensure_ascii=False)
-            for key in ("responseSchema", "heuristic", "native")
+            for key in ("responseSchema", "heuristic", "native", *added_keys())
             if key in authored
         },
         "Baseline": spec.baseline_field_name,
         "Candidate": spec.candidate_field_name,
-        "FlipEnabled": spec.kind == "pairwise" and str(spec.flips).lower(),
+        "FlipEnabled": kind_of(entry.template).compares_answers and str(spec.flips).lower(),
         "Scale": scale and f"{scale.min:g} to {scale.max:g}, {scale.better} is better",
         "Examples": len(spec.examples),
         "Inputs": ", ".join(
@@ -92,9 +95,3 @@ def entry_pairs(entry: Entry) -> list[tuple[str, object]]:
         "Dirty": entry.dirty and "true",
     }
     return [*always.items(), *((key, value) for key, value in if_set.items() if value)]
-
-
-def _flip_enabled(spec: TemplateSpec) -> bool:
-    """The original's key is a plain boolean. Where the template is silent, it says what a run would do."""
-    stated = spec.autorater.flip_enabled
-    return spec.kind == "pairwise" if stated is None else stated

@@ -1,4 +1,4 @@
-"""The small languages of the authoring flags: inputs, rubric groups and JSON."""
+"""Parsing the values of the template flags: inputs, rubric groups and JSON."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -77,7 +77,7 @@ class ImportReport:
 
 
 def import_templates(settings: Settings, source: str, strategy: str, namespace: str, dry_run: bool) -> ImportReport:
-    """All or nothing: every file is read before the one transaction starts."""
+    """Imports all of a source's templates or none, as every file is read before anything is stored."""
     with open_registry(settings) as registry:
         source_type, origin, folder = _locate(settings, source)
         templates = [loaded.value for loaded in read_templates(folder, origin)]

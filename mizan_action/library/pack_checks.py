@@ -1,4 +1,4 @@
-"""Validation, as `mizan pack validate` weighs it."""
+"""The findings that `mizan pack validate` reports."""
 
 from mizan_action.sources.repository import Repository, pack_folders
 from mizan_action.support.errors import MizanError

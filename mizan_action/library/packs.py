@@ -63,7 +63,7 @@ def init_pack(folder: Path, namespace: str) -> None:
 
 
 def export_templates(settings: Settings, destination: str, template_id: str = "", namespace: str = "") -> ExportReport:
-    """One template, one namespace, or else all. Whatever would be refused is found before anything is written."""
+    """Writes one template, one namespace or all into a pack. If anything is refused, nothing is written."""
     with open_registry(settings) as registry:
         selected = [registry.get(template_id)] if template_id else registry.list(namespace)
     if not selected:

@@ -7,11 +7,11 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import get_args
 
 from mizan_action.manifests.content_hash import content_hash
-from mizan_action.manifests.template import Kind, MetricTemplate, canonical_kind
+from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.writer import template_document
+from mizan_action.metrics.kinds import KINDS, canonical_kind
 from mizan_action.support.database import REGISTRY_APPLICATION_ID, Migration, open_database, transaction
 from mizan_action.support.errors import MizanError
 from mizan_action.support.findings import did_you_mean
@@ -63,7 +63,7 @@ class Registry:
         return self._resources.enter_context(database)
 
     def writing(self) -> AbstractContextManager[None]:
-        """One transaction. The registry's file is made here, never by a look-up."""
+        """Opens a transaction. Only this makes the registry's file, so a look-up never does."""
         self._resources.close()
         self._connection = self._open(create=True)
         return transaction(self._connection)
@@ -84,10 +84,9 @@ class Registry:
         return [row["id"] for row in self._connection.execute("SELECT id FROM templates ORDER BY id")]
 
     def list(self, namespace: str = "", kind: str = "", tags: Sequence[str] = ()) -> Sequence[Entry]:
-        """In order of id. A template must carry all of `tags`."""
-        kind, kinds = canonical_kind(kind), get_args(Kind)
-        if kind and kind not in kinds:
-            raise MizanError(f"unknown metric kind '{kind}'. Use one of {', '.join(kinds)}.")
+        """The matching entries, in order of id. A template must carry all of `tags`."""
+        if (kind := canonical_kind(kind)) and kind not in KINDS:
+            raise MizanError(f"unknown metric kind '{kind}'. Use one of {', '.join(KINDS)}.")
         rows = self._connection.execute("SELECT * FROM templates ORDER BY id").fetchall()
         entries = (self._entry(row) for row in rows if not namespace or row["id"].startswith(f"{namespace}/"))
         return [

@@ -22,7 +22,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Model(BaseModel):
-    """Closed, strictly typed, and spelt in camelCase in files."""
+    """A part of a manifest. It refuses unknown keys and wrong types, and its keys are camelCase in files."""
 
     model_config = ConfigDict(
         alias_generator=to_camel,

@@ -1,4 +1,4 @@
-"""Reading someone else's template as the original Mizan's import does: for what it says, not for its form."""
+"""Reading an imported template as leniently as the original Mizan does."""
 
 import re
 from pathlib import Path

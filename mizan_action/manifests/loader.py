@@ -1,4 +1,4 @@
-"""A manifest file into a model, with a finding for each fault of structure."""
+"""Loading a manifest file into its model, with a finding for each fault of structure."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -28,7 +28,7 @@ class Fault:
 
 
 def faults_in(error: ValidationError, model: type[Model]) -> list[Fault]:
-    """One for each key, however many branches of a union it failed."""
+    """Lists one fault for each key, however many branches of a union it failed."""
     faults: dict[KeyPath, Fault] = {}
     for details in error.errors(include_url=False):
         fault = _located(details, model)

@@ -1,4 +1,4 @@
-"""Each fault of structure as a plain message with a fix."""
+"""Wording each fault of structure as a plain message with a fix."""
 
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, get_args, get_origin

@@ -1,39 +1,16 @@
 """The MetricTemplate manifest."""
 
-from typing import Annotated, Any, Literal, get_args
+from importlib import import_module
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import Field, GetPydanticSchema
 
 from mizan_action.manifests.base import ApiVersion, ManifestId, Model, Scale, Version
 from mizan_action.manifests.effects import Hashed, Loosens
 from mizan_action.support import limits
 
-Kind = Literal[
-    "pointwise",
-    "pairwise",
-    "rubric",
-    "custom_schema",
-    "heuristic",
-    "boul",
-    "choice",
-    "score",
-    "computation",
-    "prebuilt",
-]
-KIND_ALIASES: dict[str, Kind] = {
-    "single": "pointwise",
-    "compare": "pairwise",
-    "bool": "boul",
-    "boolean": "boul",
-    "classify": "choice",
-    "grade": "score",
-}
 Modality = Literal["text", "image", "audio", "video", "music"]
 HeuristicType = Literal["contains", "equals", "regex", "json-valid", "json-schema-valid"]
-
-
-def canonical_kind(spelling: Any) -> Any:
-    return KIND_ALIASES.get(spelling, spelling) if isinstance(spelling, str) else spelling
 
 
 class Author(Model):
@@ -74,7 +51,7 @@ class DetailScale(Model):
         return 0 <= self.min < self.max <= limits.LARGEST_NUMBER
 
 
-class RubricDetail(Model):
+class RubricDetailSpec(Model):
     scale: DetailScale | None = None
 
 
@@ -146,13 +123,9 @@ class Example(Model):
 
 
 class TemplateSpec(Model):
-    kind: Annotated[
-        Kind,
-        BeforeValidator(canonical_kind),
-        WithJsonSchema({"type": "string", "enum": [*get_args(Kind), *KIND_ALIASES]}),
-        Hashed.YES,
-        Loosens.BY_RULE,
-    ]
+    """The keys of spec that belong to no single kind, or that the original Mizan's format has."""
+
+    kind: Annotated[str, Hashed.YES, Loosens.BY_RULE]
     modalities: Annotated[list[Modality], Hashed.YES, Loosens.BY_RULE] = []
     inputs: Annotated[list[Input], Hashed.YES, Loosens.BY_RULE] = []
     metric_prompt_template: Annotated[str, Hashed.YES, Loosens.BY_RULE] = ""
@@ -166,13 +139,24 @@ class TemplateSpec(Model):
     response_schema: Annotated[dict[str, Any] | None, Hashed.YES, Loosens.BY_RULE] = None
     """The JSON Schema of the judge's reply."""
     rating_rubric: Annotated[dict[str, dict[str, str]] | None, Hashed.YES, Loosens.BY_RULE] = None
-    rubric_detail: Annotated[RubricDetail | None, Hashed.YES, Loosens.BY_RULE] = None
+    rubric_detail: Annotated[RubricDetailSpec | None, Hashed.YES, Loosens.BY_RULE] = None
     rubric_provenance: Annotated[RubricProvenance | None, Hashed.YES, Loosens.BY_RULE] = None
     heuristic: Annotated[Heuristic | None, Hashed.YES, Loosens.BY_RULE] = None
     native: Annotated[Native | None, Hashed.YES, Loosens.BY_RULE] = None
     autorater: Autorater = Field(default_factory=Autorater)
     scale: Annotated[Scale | None, Hashed.YES, Loosens.BY_RULE] = None
     examples: Annotated[list[Example], Hashed.YES, Loosens.BY_RULE] = []
+
+    @classmethod
+    def in_full(cls) -> type[Model]:
+        # The kinds lie in a layer above this one, so their table is looked up when the first template is read.
+        model: type[Model] = import_module("mizan_action.metrics.kinds").spec_model()
+        return model
+
+    def has(self, key: str) -> bool:
+        """Whether a key, as it is spelt in files, is set to something that is not empty or blank."""
+        value = next(getattr(self, name) for name, field in type(self).model_fields.items() if field.alias == key)
+        return bool(value.strip() if isinstance(value, str) else value)
 
     @property
     def flips(self) -> bool:
@@ -190,7 +174,7 @@ class MetricTemplate(Model):
     api_version: Annotated[ApiVersion, Hashed.NO, Loosens.NEVER]
     kind: Annotated[Literal["MetricTemplate"], Hashed.NO, Loosens.NEVER]
     metadata: TemplateMetadata
-    spec: TemplateSpec
+    spec: Annotated[TemplateSpec, GetPydanticSchema(lambda model, handler: handler(model.in_full()))]
 
     @property
     def id(self) -> str:

@@ -1,4 +1,4 @@
-"""The YAML parser's errors as findings that name the cause."""
+"""Turning the YAML parser's errors into findings that name the cause."""
 
 import re
 from collections.abc import Iterator

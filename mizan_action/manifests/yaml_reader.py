@@ -1,4 +1,4 @@
-"""YAML into plain values that remember their lines.
+"""Reading YAML into plain values that remember their lines.
 
 Built on the parser's events rather than on PyYAML's constructor, because manifests need YAML 1.2 scalars
 (`yes` and `no` are text), duplicate keys reported, and limits applied before aliases are expanded.

@@ -1,4 +1,4 @@
-"""Members' scores into one, by an eval set's method."""
+"""Combining the members' scores into one, by the eval set's method."""
 
 import math
 import statistics

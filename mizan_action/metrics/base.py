@@ -1,21 +1,26 @@
-"""What every kind of metric offers the runner."""
+"""The base classes of the metric kinds, and the traits that a kind can declare."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from mizan_action.cases.values import EMPTY_CELL
 from mizan_action.judges.protocol import Request
-from mizan_action.manifests.base import Scale
+from mizan_action.manifests.base import Model, Scale
+from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.native import role_inputs
 from mizan_action.manifests.template import MetricTemplate, TemplateSpec
 from mizan_action.metrics.verdict_types import UNIT_SCALE, Value, VerdictType
 from mizan_action.support.errors import MizanError
+from mizan_action.support.findings import Finding
 
 Fields = Mapping[str, Any]
-"""By placeholder: text, a list or mapping, or `Media`."""
+"""The value of each placeholder: text, a list, a mapping or `Media`."""
+Template = Loaded[MetricTemplate]
+Rules = Mapping[Callable[[Any], Iterable[Finding]], str]
+"""Validation rules, each with the keys that it reads. A rule is left out if one of those keys did not load."""
 _PASS_SLACK = 1e-6
 _ANSWER_NAMES = ("response", "prediction", "completion", "output", "reply", "answer")
 
@@ -34,7 +39,7 @@ class Criterion(NamedTuple):
 @dataclass(slots=True)
 class Verdict:
     value: Value | None
-    """None only for a custom_schema with nothing selected."""
+    """It is None only for a free-form reply from which the member selects nothing."""
     explanation: str = ""
     passed: bool | None = None
     confidence: float | None = None
@@ -43,14 +48,14 @@ class Verdict:
     """The whole reply, parsed."""
     warnings: tuple[str, ...] = ()
     order_consistent: bool | None = None
-    """Pairwise with flip: both orders gave the same winner."""
+    """Whether both orders of two answers gave the same winner, if both were judged."""
     longer_won: bool | None = None
-    """Pairwise on text, unless tied or equally long."""
+    """Whether the longer of two texts won. It is None for a tie, and for texts of equal length."""
     raw: str = ""
     """The reply that `output` was parsed from."""
 
     def held_to(self, pass_threshold: float | None) -> "Verdict":
-        """With a native metric's pass mark applied, if it has one."""
+        """This verdict, marked as passed or not if there is a pass threshold."""
         if pass_threshold is None:
             return self
         passed = float(self.value or 0) + _PASS_SLACK >= pass_threshold
@@ -78,6 +83,12 @@ class Metric(ABC):
     """The keys of spec that a template must set, as they are spelt in files."""
     allows: ClassVar[tuple[str, ...]] = ()
     """The keys that it may set too. It is refused any other key that some kind needs or allows."""
+    added_keys: ClassVar[type[Model] | None] = None
+    """The model of the keys that the kind adds to spec."""
+    rules: ClassVar[Rules] = {}
+    """What `mizan validate` checks in templates of this kind."""
+    key_rules: ClassVar[Rules] = {}
+    """What it checks in templates of every kind, because other kinds may carry this one's keys."""
 
     judged = True
     """It calls a judge."""
@@ -116,6 +127,19 @@ class Metric(ABC):
         """The class that applies this template, for a kind that has more than one way to run."""
         return cls
 
+    @staticmethod
+    def inputs_in_keys(spec: TemplateSpec) -> Sequence[str]:
+        """The inputs that the kind's keys name, which count as used although no prompt has them."""
+        return ()
+
+    @classmethod  # noqa: B027 (most kinds have nothing to check)
+    def check_flags(cls, template: MetricTemplate) -> None:
+        """Raises `MetricError` if the flags of `registry create` or `registry update` left the template unusable."""
+
+    @classmethod
+    def requires(cls, what: str) -> MetricError:
+        return MetricError(f'kind "{cls.kind}" requires {what}.')
+
     @property
     def on_service(self) -> bool:
         """Whether its calls go to Vertex AI's evaluation service."""
@@ -147,12 +171,12 @@ class Metric(ABC):
 
     @property
     def declared_scale(self) -> Scale | None:
-        """The member's or the flag's, else the template's."""
+        """The scale that the member or a flag gives, or else the template's."""
         return self.options.scale or self.spec.declared_scale
 
     @property
     def scale(self) -> Scale | None:
-        """Of the member's score. Kinds whose verdict is no number score from 0 to 1."""
+        """The scale of the member's score. A verdict that is not a number scores from 0 to 1."""
         declared = self.declared_scale
         if self.verdict_type.name in ("number", "object"):
             return declared

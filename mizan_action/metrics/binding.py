@@ -51,7 +51,7 @@ class BoundMember:
         return case.metric in ("", self.spec.metric)
 
     def fields(self, case: Case, defaults: Defaults, root: Path, case_root: Path | None = None) -> dict[str, Any]:
-        """What the judge is shown of a case. Raises `MizanError`. A base's case has a root of its own."""
+        """What the judge is shown of a case. A case from the base needs `case_root`. Raises `MizanError`."""
         fields, absent = {}, []
         for name, columns in self.columns.items():
             column, value, folder = _lookup(columns, case, defaults)
@@ -75,7 +75,7 @@ class BoundMember:
         return case.labels.get(self.spec.metric) or case.labels.get("", "")
 
     def score(self, verdict: Verdict, label: Value | None) -> float | None:
-        """Turned so that higher is always better."""
+        """The verdict's score, reversed if the scale says that low is better, so that higher is always better."""
         raw = None if verdict.value is None else self.metric.verdict_type.raw_score(verdict.value, label)
         scale = self._scale
         return scale.min + scale.max - raw if raw is not None and scale and scale.better == "low" else raw
@@ -86,7 +86,7 @@ class BoundMember:
 
 
 def _lookup(columns: Sequence[str], case: Case, defaults: Defaults) -> tuple[str, Any, Path]:
-    """The case's own value, else a default, else whatever empty cell there is."""
+    """Finds a placeholder's column, value and folder: in the case, then in the defaults, and last in an empty cell."""
     for values, folder in ((case.values, case.folder), (defaults.values, defaults.folder)):
         for column in columns:
             if values.get(column, "") != "":

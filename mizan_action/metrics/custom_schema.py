@@ -1,24 +1,37 @@
 """Kind custom_schema: the author's own reply shape, of which a member may select one value as the score."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from mizan_action.judges.protocol import BadReply
 from mizan_action.manifests.template import Example, MetricTemplate
-from mizan_action.metrics.base import Fields, MetricError, Options, Verdict
-from mizan_action.metrics.json_schemas import compile_schema, normalised
+from mizan_action.metrics.base import Fields, MetricError, Options, Rules, Template, Verdict
+from mizan_action.metrics.json_schemas import compile_schema, dangling_references, normalised
 from mizan_action.metrics.replies import boolean_in, number_in
 from mizan_action.metrics.structured import DATA_NOT_ORDERS, PAIR, PROMPT, PROMPT_EXTRAS, StructuredMetric
 from mizan_action.metrics.verdict_types import Boolean, Number, Value, VerdictType
-from mizan_action.support.findings import did_you_mean
+from mizan_action.support.findings import Finding, did_you_mean
+
+
+def _check_schema(template: Template) -> Iterator[Finding]:
+    if not (schema := template.value.spec.response_schema):
+        return
+    place = template.at("spec", "responseSchema")
+    try:
+        compile_schema(schema)
+    except MetricError as error:
+        yield place.error("response-schema", str(error), "Write a JSON Schema that is whole in itself.")
+    else:
+        yield from dangling_references(schema, place, "response-schema")
 
 
 class CustomSchema(StructuredMetric):
     kind = "custom_schema"
     needs = (PROMPT, "responseSchema")
     allows = (*PROMPT_EXTRAS, *PAIR, "rubricGroups", "heuristic")
+    key_rules: ClassVar[Rules] = {_check_schema: ""}
     free_form = True
     shows_output = True
     counted_by_default = False
@@ -30,6 +43,12 @@ class CustomSchema(StructuredMetric):
         self._schema: dict[str, Any] = normalised(self.spec.response_schema)
         self._first_fault = compile_schema(self._schema)
         self._path = self._selected_path()
+
+    @classmethod
+    def check_flags(cls, template: MetricTemplate) -> None:
+        if template.spec.response_schema is None:
+            raise cls.requires("a response schema. Give --response-schema or --response-schema-file")
+        compile_schema(template.spec.response_schema)
 
     def _selected_path(self) -> list[str]:
         select = self.options.select

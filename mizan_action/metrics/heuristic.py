@@ -1,16 +1,21 @@
 """Kind heuristic: five checks on a text."""
 
+import json
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import ClassVar
 
 from mizan_action.cases.values import as_json
 from mizan_action.judges.media import Media
 from mizan_action.manifests.placeholders import fill_known, placeholders
 from mizan_action.manifests.template import Heuristic, HeuristicType, MetricTemplate, TemplateSpec
-from mizan_action.metrics.base import ComputedMetric, Fields, MetricError, Options, Verdict
-from mizan_action.metrics.json_schemas import compile_pattern, compile_schema, literal_pattern
+from mizan_action.metrics.base import ComputedMetric, Fields, MetricError, Options, Rules, Template, Verdict
+from mizan_action.metrics.json_schemas import compile_pattern, compile_schema, dangling_references, literal_pattern
 from mizan_action.metrics.replies import strict_json
+from mizan_action.metrics.rules import non_text_input, undeclared_input, unusable
 from mizan_action.metrics.verdict_types import Boolean
+from mizan_action.support.findings import Finding
 
 Check = Callable[[str], tuple[bool, str]]
 
@@ -75,17 +80,40 @@ CHECKS: dict[HeuristicType, Callable[[Heuristic], Check]] = {
 
 
 def value_placeholders(spec: TemplateSpec) -> list[str]:
-    """The names in braces in a heuristic's value, but for its target, which would only be compared with itself."""
+    """The placeholders in a heuristic's value. Its target is left out, as it would be compared with itself."""
     rule = spec.heuristic
-    if rule is None or spec.kind != "heuristic" or rule.type not in ("contains", "equals", "regex"):
+    if rule is None or spec.kind != HeuristicMetric.kind or rule.type not in ("contains", "equals", "regex"):
         return []
     return [name for name in placeholders(rule.value) if name != rule.target]
+
+
+def _check_heuristic(template: Template) -> Iterator[Finding]:
+    spec = template.value.spec
+    if spec.heuristic:
+        place = template.at("spec", "heuristic", "target")
+        yield from undeclared_input(template, spec.heuristic.target, place, "The heuristic's target")
+        yield from non_text_input(template, spec.heuristic.target, place)
+        for name in value_placeholders(spec):
+            yield from non_text_input(template, name, template.at("spec", "heuristic", "value"))
+        key = "schema" if spec.heuristic.type == "json-schema-valid" else "value"
+        place = template.at("spec", "heuristic", key)
+        yield from unusable(HeuristicMetric, template, place, f"Correct spec.heuristic.{key}.")
+
+
+def _check_references(template: Template) -> Iterator[Finding]:
+    heuristic = template.value.spec.heuristic
+    if heuristic and heuristic.type == "json-schema-valid":
+        with suppress(MetricError, ValueError, RecursionError):  # `_check_heuristic` reports these.
+            compile_schema(schema := json.loads(heuristic.json_schema))
+            yield from dangling_references(schema, template.at("spec", "heuristic", "schema"), "heuristic")
 
 
 class HeuristicMetric(ComputedMetric):
     kind = "heuristic"
     needs = ("heuristic",)
     allows = ("metricPromptTemplate", "systemInstruction", "choices")
+    rules: ClassVar[Rules] = {_check_heuristic: "spec.inputs spec.heuristic"}
+    key_rules: ClassVar[Rules] = {_check_references: ""}
     ignores_extra_fields = True
     verdict_type = Boolean()
 
@@ -97,6 +125,16 @@ class HeuristicMetric(ComputedMetric):
         declared = {item.name for item in self.spec.inputs}
         self._filled = [name for name in value_placeholders(self.spec) if name in declared]
         self._check = self._check_with(dict.fromkeys(self._filled, "x"))  # So that a bad pattern is found now.
+
+    @staticmethod
+    def inputs_in_keys(spec: TemplateSpec) -> Sequence[str]:
+        return [spec.heuristic.target, *value_placeholders(spec)] if spec.heuristic else ()
+
+    @classmethod
+    def check_flags(cls, template: MetricTemplate) -> None:
+        if not (template.spec.heuristic and template.spec.heuristic.target):
+            raise cls.requires("--heuristic-type and --heuristic-target")
+        cls(template, Options())
 
     @property
     def fields(self) -> Sequence[str]:

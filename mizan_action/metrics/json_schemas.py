@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from mizan_action.metrics.base import MetricError
+from mizan_action.support.findings import Finding, Place
 
 _NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 _DATA = ("enum", "const", "default", "examples")
@@ -59,7 +60,7 @@ def compile_schema(schema: Any) -> Callable[[Any], str]:
 
 
 def compile_pattern(pattern: str) -> Any:
-    """RE2, so that no pattern takes more than linear time on any text."""
+    """Compiles with RE2, so that no pattern takes more than linear time on any text."""
     import re2
 
     options = re2.Options()
@@ -85,3 +86,22 @@ def _linear_pattern(validator: Any, pattern: str, instance: Any, schema: Any) ->
 
     if isinstance(instance, str) and not compile_pattern(pattern).search(instance):
         yield ValidationError(f"does not match the pattern {pattern!r}")
+
+
+def dangling_references(schema: Any, place: Place, rule: str) -> Iterator[Finding]:
+    """Finds each $ref that leads nowhere, which a validator would meet only in the middle of a run."""
+    from referencing import Registry, Resource
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    root = Resource.from_contents(normalised(schema), default_specification=DRAFT202012)
+    pending = [(root, Registry().resolver_with_root(root))]
+    while pending:
+        resource, resolver = pending.pop()
+        if not isinstance(resource.contents, dict):
+            continue
+        pending += [(inner, resolver.in_subresource(inner)) for inner in resource.subresources()]
+        try:
+            resolver.lookup(reference := resource.contents.get("$ref", "#"))
+        except (Unresolvable, ValueError, TypeError):
+            yield place.error(rule, f"The $ref '{reference}' leads nowhere.", "Point it at a part of the same schema.")

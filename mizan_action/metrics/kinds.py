@@ -1,6 +1,14 @@
-"""The table of kinds."""
+"""The table of metric kinds. The loader, validation, the runner and the JSON Schema all learn the kinds here."""
 
-from mizan_action.manifests.template import MetricTemplate
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, WithJsonSchema, create_model
+
+from mizan_action.manifests.base import Model
+from mizan_action.manifests.effects import Hashed, Loosens
+from mizan_action.manifests.structure import keys_of
+from mizan_action.manifests.template import MetricTemplate, TemplateSpec
 from mizan_action.metrics.base import Metric, MetricError, Options
 from mizan_action.metrics.boul import Boul
 from mizan_action.metrics.choice import Classification
@@ -26,7 +34,31 @@ _TABLE: list[type[Metric]] = [
     Prebuilt,
 ]
 KINDS = {each.kind: each for each in _TABLE}
+DEFAULT_KIND = Pointwise.kind
 COMPUTED_KINDS = tuple(name for name, each in KINDS.items() if not each.judged)
+
+
+def aliases() -> dict[str, str]:
+    return {alias: name for name, each in KINDS.items() for alias in each.aliases}
+
+
+def canonical_kind(spelling: Any) -> Any:
+    return aliases().get(spelling, spelling) if isinstance(spelling, str) else spelling
+
+
+def added_keys() -> list[str]:
+    """The keys that kinds add to spec, as they are spelt in files."""
+    return [key for each in KINDS.values() if each.added_keys for key in keys_of(each.added_keys)]
+
+
+@cache
+def spec_model() -> type[Model]:
+    """The model of a template's spec: its kind is one of the table's, and it has the keys that they add."""
+    names: Any = Literal[tuple(KINDS)]
+    spellings = WithJsonSchema({"type": "string", "enum": [*KINDS, *aliases()]})
+    kind = Annotated[names, BeforeValidator(canonical_kind), spellings, Hashed.YES, Loosens.BY_RULE]
+    added = dict.fromkeys(each.added_keys for each in KINDS.values() if each.added_keys)
+    return create_model("TemplateSpec", __base__=(*added, TemplateSpec), kind=kind)
 
 
 def kind_of(template: MetricTemplate) -> type[Metric]:

@@ -1,19 +1,21 @@
 """Kind pairwise: which of two answers is better, asked in both orders."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from mizan_action.cases.values import as_text
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import Labels, Request
 from mizan_action.manifests.template import MetricTemplate, TemplateSpec
-from mizan_action.metrics.base import Fields, Metric, MetricError, Options, Verdict
+from mizan_action.metrics.base import Fields, Metric, MetricError, Options, Rules, Template, Verdict
 from mizan_action.metrics.replies import option_in
+from mizan_action.metrics.rules import undeclared_input, unusable
 from mizan_action.metrics.service import OnService
 from mizan_action.metrics.service_prompt import ServicePrompt
 from mizan_action.metrics.structured import PAIR, PROMPT, PROMPT_EXTRAS, StructuredMetric
 from mizan_action.metrics.verdict_types import PREFERENCE_SCORES, Preference, Value
+from mizan_action.support.findings import Finding
 
 _OPPOSITE = {"BASELINE": "CANDIDATE", "CANDIDATE": "BASELINE", "TIE": "TIE"}
 _OUTCOMES = {"BASELINE": "the baseline won", "CANDIDATE": "the candidate won", "TIE": "it was a tie"}
@@ -25,11 +27,27 @@ _FLIP_WARNING = (
 )
 
 
+def _check_sides(template: Template) -> Iterator[Finding]:
+    spec = template.value.spec
+    names = (spec.candidate_field_name, spec.baseline_field_name)
+    undeclared = [
+        finding
+        for key, name in zip(PAIR, names, strict=True)
+        if name
+        for finding in undeclared_input(template, name, template.at("spec", key), key)
+    ]
+    yield from undeclared
+    if all(names) and spec.metric_prompt_template.strip() and not undeclared:
+        fix = "Name two different inputs, and put both in the prompt."
+        yield from unusable(Pairwise, template, template.at("spec", PROMPT), fix)
+
+
 class Pairwise(StructuredMetric):
     kind = "pairwise"
     aliases = ("compare",)
     needs = (PROMPT, *PAIR)
     allows = (*PROMPT_EXTRAS, "rubricGroups", "responseSchema", "heuristic")
+    rules: ClassVar[Rules] = {_check_sides: "spec.inputs spec.metricPromptTemplate spec.systemInstruction"}
     compares_answers = True
     verdict_key = "selection"
     verdict_type = Preference()

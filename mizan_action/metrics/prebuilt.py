@@ -12,6 +12,7 @@ from mizan_action.manifests.base import Scale
 from mizan_action.manifests.native import NATIVE_METRICS, role_inputs
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import Fields, Metric, MetricError, Options, Verdict
+from mizan_action.metrics.native_rules import NATIVE_RULES
 from mizan_action.metrics.replies import number_in, option_in, read_object, text_in
 from mizan_action.metrics.structured import refuse_inline_media
 from mizan_action.metrics.verdict_types import PREFERENCE_SCORES, Number, Preference, VerdictType
@@ -22,6 +23,7 @@ _INSTANCE_KEYS = {"response": "prediction", "baseline": "baseline_prediction"}
 class Prebuilt(Metric):
     kind = "prebuilt"
     needs = ("native",)
+    rules = NATIVE_RULES
     text_only = True
     vertex_only = True
     batchable = False

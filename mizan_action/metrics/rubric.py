@@ -2,29 +2,47 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 from mizan_action.judges.protocol import BadReply, Labels
 from mizan_action.manifests.base import Scale
-from mizan_action.manifests.template import TemplateSpec
-from mizan_action.metrics.base import Criterion, Fields, Metric, Options, Verdict
+from mizan_action.manifests.template import MetricTemplate, TemplateSpec
+from mizan_action.metrics.base import Criterion, Fields, Metric, Options, Rules, Template, Verdict
 from mizan_action.metrics.pointwise import Rating, ServiceRating
 from mizan_action.metrics.replies import number_in, text_in, verdict_in
 from mizan_action.metrics.structured import DATA_NOT_ORDERS, PAIR, PROMPT, PROMPT_EXTRAS, object_schema
 from mizan_action.metrics.verdict_types import Value
+from mizan_action.support.findings import Finding, Place
 
 DEFAULT_SCALE = Scale(min=1, max=5)
 _ONE_SENTENCE = r'^[A-Z]([^."\\\n]|\.[0-9]){1,200}\.$'
+
+
+def _check_groups(template: Template) -> Iterator[Finding]:
+    groups = template.value.spec.rubric_groups or {}
+    report = Place.warning if any(groups.values()) else Place.error
+    for group, criteria in groups.items():
+        if not criteria:
+            place = template.at("spec", "rubricGroups", group)
+            yield report(place, "empty-group", f"The group '{group}' has no criteria.", "Add one, or remove it.")
 
 
 class Rubric(Rating):
     kind = "rubric"
     needs = (PROMPT, "rubricGroups")
     allows: ClassVar[tuple[str, ...]] = (*PROMPT_EXTRAS, *PAIR, "responseSchema", "heuristic")
+    key_rules: ClassVar[Rules] = {_check_groups: "spec.rubricGroups"}
     takes_criteria = True
+
+    @classmethod
+    def check_flags(cls, template: MetricTemplate) -> None:
+        if not any((template.spec.rubric_groups or {}).values()):
+            raise cls.requires(
+                'rubric groups. Give --rubric-group "name=criterion one;criterion two" or --rubric-groups-file'
+            )
 
     @classmethod
     def variant(cls, spec: TemplateSpec, options: Options) -> type[Metric]:

@@ -17,7 +17,7 @@ _MOST_SAMPLES = 32
 
 
 class OnService(StructuredMetric):
-    """The service fills the prompt and asks for its own reply format."""
+    """A metric that the evaluation service runs. The service fills the prompt and has its own reply format."""
 
     @property
     def on_service(self) -> bool:
@@ -41,7 +41,7 @@ class OnService(StructuredMetric):
         return Evaluation(metric, spec, prompt.values, {"sampling_count": count} if count > 0 else {})
 
     def _plain_system(self, fields: Fields, flipped: Sequence[str]) -> str | None:
-        """None if it has to open the prompt instead, where the service attaches, swaps and protects values."""
+        """The filled system instruction, or None if it holds media, swapped answers or braces and must join the prompt."""
         values = {name: fields[name] for name in placeholders(self.spec.system_instruction)}
         if any(isinstance(value, Media) or name in flipped for name, value in values.items()):
             return None

@@ -16,7 +16,7 @@ def has_braces(text: str) -> bool:
 
 
 class ServicePrompt:
-    """The service takes {name} for a placeholder too, and has no escape, so text in braces travels as a value."""
+    """Builds the service's template. Text in braces is sent as a value, or the service would read a placeholder."""
 
     def __init__(self, fields: Fields) -> None:
         self.template = ""
@@ -25,7 +25,7 @@ class ServicePrompt:
         self._renamed: dict[str, str] = {}
 
     def key_of(self, name: str) -> str:
-        """The service's names cannot start with a digit."""
+        """The placeholder's name on the service, where it cannot start with a digit."""
         if name[0].isdigit() and name not in self._renamed:
             self._renamed[name] = self._unused(f"_{name}", self._renamed.values())
         return self._renamed.get(name, name)

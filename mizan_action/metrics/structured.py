@@ -1,4 +1,4 @@
-"""What the judged kinds share: a filled prompt out, a JSON object back, and samples combined."""
+"""The base class of the kinds that send a judge a prompt and read a JSON object from its reply."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -44,7 +44,7 @@ def texts_and_media(fields: Fields) -> tuple[dict[str, str], tuple[Media, ...]]:
 
 
 def refuse_inline_media(fields: Fields) -> None:
-    """For the evaluation service, which takes one file or one text for a placeholder."""
+    """Refuses a value that holds encoded media, because the evaluation service would read it as text."""
     for name, value in fields.items():
         if not isinstance(value, Media) and (files := with_media_apart(name, value)[1]):
             raise MetricError(
@@ -74,7 +74,7 @@ class StructuredMetric(Metric):
 
     @abstractmethod
     def verdict_wording(self) -> str:
-        """Completes: "<verdict_key>" is ..."""
+        """The words that tell the judge what to put under `verdict_key`."""
 
     @abstractmethod
     def value_in(self, reply: dict[str, Any]) -> Value | None: ...

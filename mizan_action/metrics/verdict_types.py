@@ -26,7 +26,7 @@ def distance(one: Value | None, other: Value | None) -> float:
 
 
 class VerdictType:
-    """A structured reply of which nothing is selected: it has no label and no score."""
+    """How verdicts are labelled, combined and scored. This base is for a whole object, which has no score."""
 
     name: ClassVar[VerdictTypeName] = "object"
 
@@ -35,7 +35,7 @@ class VerdictType:
         raise ValueError("possible only once the member has 'select'")
 
     def combine(self, values: Sequence[Value]) -> Value:
-        """The majority; among equals, the first."""
+        """The most common of the samples' values, or the first of those that tie."""
         return Counter(values).most_common(1)[0][0]
 
     def raw_score(self, value: Value, label: Value | None) -> float | None:

@@ -44,7 +44,7 @@ class CaseRunner:
         self._for_base = {index: self._reading_base(index, bound) for index, bound in self._active.items()}
 
     def _reading_base(self, index: int, bound: BoundMember) -> BoundMember:
-        """The head's member, reading first the columns that held the base's answers."""
+        """A copy of the head's member that looks first in the columns that held the base's answers."""
         before = self.plan.base.members.get(index) if self.plan.base else None
         theirs = before.bound.columns if before and before.bound else {}
         if self.plan.base and (target := self.plan.base.plan.target):
@@ -139,7 +139,7 @@ class CaseRunner:
             return Shown({}, error)
 
     def _label(self, bound: BoundMember, case: Answer) -> Value | None:
-        """A label is the verdict on a stored answer, so a target's answers have none, but for a choice's option."""
+        """The case's label for this member. Labels describe stored answers, so with a target only an option counts."""
         if not isinstance(case, Case) or not (text := bound.label_text(case)):
             return None
         if self.plan.target and bound.metric.verdict_type.name != "choice":
@@ -172,7 +172,7 @@ class CaseRunner:
 
 
 def _own_answer_twice(bound: BoundMember) -> BoundMember:
-    """A relative member reads its candidate for its baseline too, until the base's answer takes that place."""
+    """Fills a relative member's baseline from its candidate's columns, until the base's answer replaces it."""
     spec = bound.metric.spec
     return replace(bound, columns={**bound.columns, spec.baseline_field_name: bound.columns[spec.candidate_field_name]})
 

@@ -1,4 +1,4 @@
-"""One member's verdict on what it is shown, as the fields of a judgement."""
+"""Getting one member's verdict on an answer, and turning it into the fields of a judgement."""
 
 import hashlib
 import math
@@ -46,7 +46,7 @@ class Shown:
 
 
 async def score(member: PlannedMember, answers: Sequence[Shown], label: Value | None, caller: Caller) -> Scored:
-    """Of several answers to one case, the mean score with the texts of the worst."""
+    """Scores a case's answers. Several answers give their mean score, with the texts of the worst."""
     if len(answers) == 1:
         return await _score_one(member, answers[0], label, caller)
     each = await all_of(_score_one(member, shown, label, caller) for shown in answers)

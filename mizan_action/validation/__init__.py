@@ -1,1 +1,1 @@
-"""Typed values into findings."""
+"""The rules that `mizan validate` applies to manifests and cases."""

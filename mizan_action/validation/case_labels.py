@@ -81,7 +81,7 @@ class LabelCheck:
         return by_slug or did_you_mean(name, self.ids, f"The members are: {', '.join(self.ids[:10])}.")
 
     def _once(self, case: Case, finding: Finding) -> Iterator[Finding]:
-        """For a fault of a whole column, which one edit mends."""
+        """Reports a fault of a whole column only once, since one edit mends it."""
         if (key := (case.place.file, finding.message)) not in self.said:
             self.said.add(key)
             yield finding

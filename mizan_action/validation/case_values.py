@@ -9,13 +9,13 @@ from mizan_action.cases.values import EMPTY_CELL
 from mizan_action.judges.media import Media, MediaError
 from mizan_action.metrics.base import MetricError
 from mizan_action.metrics.binding import BoundMember, Defaults
+from mizan_action.metrics.rules import sentences
 from mizan_action.support import limits
 from mizan_action.support.findings import Finding, Unreadable, did_you_mean
 from mizan_action.validation.capped_findings import CappedFindings
 from mizan_action.validation.case_labels import typed_label_column
 from mizan_action.validation.checked_set import CheckedSet
 from mizan_action.validation.columns import mapping_fix
-from mizan_action.validation.names import sentences
 
 
 @dataclass
@@ -52,7 +52,7 @@ class ValueCheck:
                     name in member.required_inputs,
                     name in member.metric.tested,
                     _modality(member, name),
-                    _text_only(member),
+                    member.metric.text_only,
                 ),
                 supplied=any(column in defaults.values for column in columns),
             )
@@ -106,9 +106,9 @@ class ValueCheck:
                 yield from self._unsupplied(need)
 
     def _unsupplied(self, need: _Need) -> Iterator[Finding]:
-        place, spec = self.checked.at("members", need.index), need.member.metric.spec
+        place, metric = self.checked.at("members", need.index), need.member.metric
         message = f"No column, default or target supplies {{{{{need.name}}}}} for {need.member.spec.metric}"
-        is_baseline = spec.kind == "pairwise" and need.name == spec.baseline_field_name
+        is_baseline = metric.compares_answers and need.name == metric.spec.baseline_field_name
         if is_baseline and self.checked.spec.target:
             return
         # Among stored answers, a column that nothing reads is more likely the baseline under another name.
@@ -147,12 +147,8 @@ def _modality(member: BoundMember, name: str) -> str:
     return "audio" if declared == "music" else declared
 
 
-def _text_only(member: BoundMember) -> bool:
-    return member.metric.spec.kind in ("heuristic", "computation", "prebuilt")
-
-
 def _media_faults(media: Media, need: _Need, case: Case) -> Iterator[Finding]:
-    if _text_only(need.member):
+    if need.member.metric.text_only:
         message = f"{need.member.spec.metric} reads only text, but '{need.name}' is a media file."
         yield case.place.error("text-only", message, "Give the text under 'fields'.")
     elif need.name in need.member.media_inputs and media.kind != (modality := _modality(need.member, need.name)):

@@ -36,7 +36,7 @@ def unused_mappings(checked: CheckedSet) -> Iterator[Finding]:
 
 
 def mapping_fix(checked: CheckedSet, key: str) -> str:
-    """For a key of spec.inputs that finds nothing in any case."""
+    """The fix for a key of spec.inputs that finds nothing in any case."""
     columns = checked.contents.columns
     names = sorted(set(columns.spellings.values()))
     listed = f"The columns are: {', '.join(names[:10])}."
@@ -48,7 +48,7 @@ def mapping_fix(checked: CheckedSet, key: str) -> str:
 
 
 def literal_placeholders(checked: CheckedSet) -> Iterator[Finding]:
-    """A heuristic may well look for braces, so only a name that is nearly a column's raises a doubt."""
+    """Warns of a name in braces that is nearly a column's. Any other may be text that a heuristic looks for."""
     supplied = {*checked.contents.counts.columns, *checked.spec.defaults, *checked.spec.inputs.values()}
     for index, member in checked.members.items():
         for name in value_placeholders(member.metric.spec):

@@ -86,7 +86,7 @@ def _children(folder: Path) -> list[Path]:
 
 
 def _manifests_below(top: Path) -> Iterator[tuple[Path, str]]:
-    """Each with its kind. Those in `top` itself are left out."""
+    """The manifests in the folders below `top`, each with its kind."""
     for folder in [] if top.is_symlink() else sorted(Path(found) for found, _, _ in os.walk(top))[1:]:
         yield from _manifests_in(folder).items()
 

@@ -6,10 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 
 from mizan_action.manifests.model_names import bare_model
-from mizan_action.metrics.kinds import COMPUTED_KINDS
+from mizan_action.manifests.template import MetricTemplate
+from mizan_action.metrics.base import Template
+from mizan_action.metrics.kinds import kind_of
 from mizan_action.support.findings import Finding
 from mizan_action.validation.names import is_off_vertex, judge_faults
-from mizan_action.validation.prompts import Template
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 
@@ -32,18 +33,18 @@ def judge(template: Template) -> Iterator[Finding]:
         yield place.error("judge-name", message, "Write the bare id, such as gemini-3.5-flash.")
     else:
         yield from judge_faults(bare_model(name), place)
-    if spec.kind == "prebuilt" and is_off_vertex(name):
-        yield place.error(*prebuilt_off_vertex(template.value.id, name))
+    if kind_of(template.value).vertex_only and is_off_vertex(name):
+        yield place.error(*off_vertex(template.value, name))
 
 
-def prebuilt_off_vertex(template_id: str, judge_name: str) -> tuple[str, str, str]:
-    message = f"{template_id} is prebuilt, which only Vertex AI can judge, but its judge is '{judge_name}'."
+def off_vertex(template: MetricTemplate, judge_name: str) -> tuple[str, str, str]:
+    message = f"{template.id} is {template.spec.kind}, which only Vertex AI can judge, but its judge is '{judge_name}'."
     return "prebuilt-judge", message, "Name a Vertex model for it, such as gemini-3.5-flash."
 
 
 def no_judge(template: Template) -> Iterator[Finding]:
     spec = template.value.spec
-    if not spec.autorater.model and spec.kind not in COMPUTED_KINDS:
+    if not spec.autorater.model and kind_of(template.value).judged:
         message = "The template has no autorater.model set, so each machine's default judge is used."
         fix = "Set spec.autorater.model, or defaultModel in mizan.yaml."
         yield template.at("spec", "autorater").warning("no-model", message, fix)

@@ -7,13 +7,14 @@ from mizan_action.manifests.evalset import Member
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import MetricError, Options
 from mizan_action.metrics.binding import BoundMember, bind_member
-from mizan_action.metrics.kinds import metric_for
+from mizan_action.metrics.kinds import kind_of, metric_for
+from mizan_action.metrics.rules import sentences
 from mizan_action.sources.repository import Repository, shipped_template_paths
 from mizan_action.support import limits
 from mizan_action.support.findings import Finding, Place, did_you_mean
 from mizan_action.validation.checked_set import CheckedSet
-from mizan_action.validation.lints import prebuilt_off_vertex
-from mizan_action.validation.names import id_faults, is_off_vertex, judge_faults, sentences
+from mizan_action.validation.lints import off_vertex
+from mizan_action.validation.names import id_faults, is_off_vertex, judge_faults
 
 _BINDING_KEYS = ("select", "detail", "bind", "scale")
 
@@ -88,14 +89,14 @@ def judges(checked: CheckedSet) -> Iterator[Finding]:
         place = checked.at("members", index, "model")
         yield from judge_faults(member.model, place)
         template = _template(checked.repository, member.metric)
-        if template is None or template.spec.kind != "prebuilt":
+        if template is None or not kind_of(template).vertex_only:
             continue
         default = checked.repository.project.default_model
         if is_off_vertex(named := member.model or checked.spec.model):
-            yield place.error(*prebuilt_off_vertex(member.metric, named))
+            yield place.error(*off_vertex(template, named))
         elif not (named or template.spec.autorater.model) and is_off_vertex(default):
             # Only a doubt: the environment's default comes before the repository's.
-            yield place.warning(*prebuilt_off_vertex(member.metric, default))
+            yield place.warning(*off_vertex(template, default))
 
 
 def scoreless_members(checked: CheckedSet) -> Iterator[Finding]:

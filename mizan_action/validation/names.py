@@ -1,4 +1,4 @@
-"""Ids, versions and judges' names, wherever they stand."""
+"""Rules on ids, versions and judges' names, in any manifest."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from mizan_action.manifests.model_names import is_retired, misrouted, parse_judg
 from mizan_action.manifests.pack import NAMESPACE_PATTERN, Pack
 from mizan_action.manifests.project import Project
 from mizan_action.manifests.versions import is_strict_version
+from mizan_action.metrics.rules import sentences
 from mizan_action.support.findings import Finding, Place
 
 
@@ -57,12 +58,6 @@ def is_off_vertex(name: str) -> bool:
         return parse_judge_name(name).backend != "vertex"
     except ValueError:
         return False
-
-
-def sentences(error: Exception, otherwise: str = "") -> tuple[str, str]:
-    """An error's first sentence as the message, and the rest as the fix."""
-    message, stop, fix = str(error).partition(". ")
-    return message + stop.strip(), fix or otherwise
 
 
 def project_judges(project: Loaded[Project]) -> Iterator[Finding]:

@@ -2,17 +2,12 @@
 
 from collections.abc import Iterator
 
-from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.native import NATIVE_METRICS, role_inputs
 from mizan_action.manifests.placeholders import PLACEHOLDER, placeholders
-from mizan_action.manifests.template import MetricTemplate
-from mizan_action.metrics.base import MetricError
-from mizan_action.metrics.heuristic import value_placeholders
-from mizan_action.metrics.kinds import metric_for
+from mizan_action.metrics.base import MetricError, Template
+from mizan_action.metrics.kinds import KINDS, metric_for
 from mizan_action.metrics.structured import StructuredMetric
 from mizan_action.support.findings import Finding, did_you_mean
-
-Template = Loaded[MetricTemplate]
 
 
 def undeclared_placeholders(template: Template) -> Iterator[Finding]:
@@ -31,13 +26,12 @@ def undeclared_placeholders(template: Template) -> Iterator[Finding]:
 
 def unused_inputs(template: Template) -> Iterator[Finding]:
     spec = template.value.spec
-    if not (spec.metric_prompt_template.strip() or spec.heuristic or spec.native):
+    used = {name for kind in KINDS.values() for name in kind.inputs_in_keys(spec)}
+    if not (spec.metric_prompt_template.strip() or spec.native or used):
         return  # The missing part is the fault.
     if spec.native and spec.native.metric not in NATIVE_METRICS:
         return  # Its roles are unknown.
-    used = set(placeholders(spec.metric_prompt_template, spec.system_instruction))
-    used |= {spec.heuristic.target} if spec.heuristic else set()
-    used |= set(value_placeholders(spec))
+    used |= set(placeholders(spec.metric_prompt_template, spec.system_instruction))
     used |= set(role_inputs(spec.native).values()) if spec.native else set()
     for index, item in enumerate(spec.inputs):
         if item.required and item.name not in used:

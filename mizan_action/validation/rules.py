@@ -1,30 +1,13 @@
-"""The table of rules.
-
-Each names the keys that it reads, and is left out where one of them did not load: that fault has its own
-finding, and the rule would only add false ones.
-"""
+"""The table of validation rules. A metric kind's own rules are declared in its module."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
+from mizan_action.manifests.template import MetricTemplate
+from mizan_action.metrics.base import Rules
+from mizan_action.metrics.kinds import KINDS, added_keys, kind_of
 from mizan_action.sources.repository import Repository
 from mizan_action.support.findings import Finding
-from mizan_action.validation import (
-    cases,
-    columns,
-    embedded_schemas,
-    kinds,
-    layout,
-    lints,
-    members,
-    names,
-    native,
-    prompts,
-    targets,
-    thresholds,
-)
-
-Rules = dict[Callable[[Any], Iterable[Finding]], str]
+from mizan_action.validation import cases, columns, kinds, layout, lints, members, names, prompts, targets, thresholds
 
 _PROMPT = "spec.inputs spec.metricPromptTemplate spec.systemInstruction"
 _GATE = "spec.members spec.aggregation"
@@ -33,17 +16,9 @@ REPOSITORY_RULES: tuple[Callable[[Repository], Iterable[Finding]], ...] = (layou
 PROJECT_RULES: Rules = {names.project_judges: ""}
 PACK_RULES: Rules = {names.pack_name: "metadata.name", names.version_format: "metadata.version"}
 IDENTITY_RULES: Rules = {names.id_format: "metadata.id", names.version_format: "metadata.version"}
-TEMPLATE_RULES: Rules = {
-    kinds.keys_of_the_kind: "spec.kind",
-    kinds.pair: f"spec.kind {_PROMPT}",
-    kinds.heuristic: "spec.kind spec.inputs spec.heuristic",
-    embedded_schemas.response_schema: "",
-    embedded_schemas.heuristic_references: "",
-    kinds.choices: "spec.choices",
-    kinds.rubric_groups: "spec.rubricGroups",
-    native.native_metric: "spec.kind spec.inputs spec.native",
+_TEMPLATE_RULES: Rules = {
     prompts.undeclared_placeholders: "spec.inputs.*.name",
-    prompts.unused_inputs: f"{_PROMPT} spec.heuristic spec.native",
+    prompts.unused_inputs: " ".join([_PROMPT, "spec.heuristic spec.native", *(f"spec.{key}" for key in added_keys())]),
     prompts.constant_prompt: _PROMPT,
     prompts.duplicate_inputs: "spec.inputs.*.name",
     prompts.unlisted_modalities: "spec.modalities",
@@ -81,3 +56,9 @@ SET_RULES: Rules = {
     targets.idle_repeats: "spec.target",
     targets.unjudged_outputs: "spec.target.output spec.inputs",
 }
+
+
+def template_rules(template: MetricTemplate) -> Rules:
+    own = {rule: f"spec.kind {reads}" for rule, reads in kind_of(template).rules.items()}
+    on_keys = {rule: reads for kind in KINDS.values() for rule, reads in kind.key_rules.items()}
+    return {**IDENTITY_RULES, kinds.keys_of_the_kind: "spec.kind", **own, **on_keys, **_TEMPLATE_RULES}

@@ -17,7 +17,7 @@ def member_thresholds(checked: CheckedSet) -> Iterator[Finding]:
 
 
 def turned_thresholds(checked: CheckedSet) -> Iterator[Finding]:
-    """With `better: low` a threshold is easily read as a limit on the judge's own number, which it is not."""
+    """Warns of a threshold that seems meant for the judge's own number, which `better: low` reverses."""
     aggregation = checked.spec.aggregation
     for index, member in checked.members.items():
         yield from _in_judges_terms(member, member.spec.threshold, checked.at("members", index, "threshold"))

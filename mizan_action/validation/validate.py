@@ -8,6 +8,7 @@ from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.pack import Pack
 from mizan_action.manifests.template import MetricTemplate
+from mizan_action.metrics.base import Rules
 from mizan_action.sources.repository import Repository
 from mizan_action.support.findings import Finding
 from mizan_action.validation import rules
@@ -31,7 +32,7 @@ def validate(repository: Repository) -> list[Finding]:
 
 
 def validate_template(template: Loaded[MetricTemplate]) -> list[Finding]:
-    return in_order(_applied(rules.IDENTITY_RULES | rules.TEMPLATE_RULES, template, template))
+    return in_order(_applied(rules.template_rules(template.value), template, template))
 
 
 def validate_set(evalset: Loaded[EvalSet], repository: Repository) -> list[Finding]:
@@ -54,7 +55,7 @@ def _of_manifest(manifest: Loaded[Any], repository: Repository) -> Iterator[Find
         yield from _applied(table, manifest, manifest)
 
 
-def _applied(table: rules.Rules, manifest: Loaded[Any], subject: object) -> Iterator[Finding]:
+def _applied(table: Rules, manifest: Loaded[Any], subject: object) -> Iterator[Finding]:
     for rule, reads in table.items():
         if not manifest.faults or all(manifest.is_sound(*path.split(".")) for path in reads.split()):
             yield from islice(rule(subject), _FINDINGS_PER_RULE)

@@ -9,13 +9,13 @@ import yaml
 from semver import Version
 
 from mizan_action.manifests.content_hash import content_hash
-from mizan_action.metrics.kinds import COMPUTED_KINDS
+from mizan_action.metrics.kinds import kind_of
 from mizan_action.sources.repository import shipped_template, shipped_template_paths
 from tests.repos import PROJECT_ROOT, mizan, responses
 
 PACKS = PROJECT_ROOT / "packs"
 TEMPLATES = {name: shipped_template(name).value for name in shipped_template_paths()}
-JUDGED = [name for name, template in TEMPLATES.items() if template.spec.kind not in COMPUTED_KINDS]
+JUDGED = [name for name, template in TEMPLATES.items() if kind_of(template).judged]
 # The support pack's cases are this repository's own eval set.
 WITH_SETS = [name for name in TEMPLATES if not name.startswith("support/")]
 INPUTS = {"question", "response", "context", "reference", "baseline", "tools", "guidelines", "policy"}

@@ -1,16 +1,18 @@
 """The table of measures, and the verdict that each one's score becomes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from mizan_action.judges.media import Media
 from mizan_action.manifests.base import Scale
 from mizan_action.manifests.native import role_inputs
 from mizan_action.manifests.template import MetricTemplate, Native
-from mizan_action.metrics.base import ComputedMetric, Fields, MetricError, Options, Verdict
+from mizan_action.metrics.base import ComputedMetric, Fields, MetricError, Options, Rules, Template, Verdict
 from mizan_action.metrics.computation import texts, tool_use
+from mizan_action.metrics.native_rules import NATIVE_RULES
 from mizan_action.metrics.verdict_types import UNIT_SCALE, Number
+from mizan_action.support.findings import Finding
 
 Measure = Callable[[Any, Any], Verdict]
 """Of a response and its reference, each text or a structured value."""
@@ -32,9 +34,16 @@ MEASURES: dict[str, Callable[[Native], Measure]] = {
 }
 
 
+def _check_no_judge(template: Template) -> Iterator[Finding]:
+    if any(template.value.spec.autorater.model_dump().values()):
+        message = "A template of kind computation calls no judge, so it cannot have spec.autorater."
+        yield template.at("spec", "autorater").error("kind-forbids", message, "Remove it.")
+
+
 class Computation(ComputedMetric):
     kind = "computation"
     needs = ("native",)
+    rules: ClassVar[Rules] = {_check_no_judge: "", **NATIVE_RULES}
     is_native = True
     shows_output = True
 

@@ -20,14 +20,14 @@ _ANY_INPUT = object()
 
 
 class PlainText(Exception):
-    """The response scores 0 even where no call is wanted: an agent's last words do not show what it called."""
+    """The response is plain text, which does not show what was called. It scores 0 even if no call is wanted."""
 
 
-class Step(NamedTuple):
+class ToolStep(NamedTuple):
     name: str
     input: Hashable
 
-    def is_met_by(self, taken: "Step") -> bool:
+    def is_met_by(self, taken: "ToolStep") -> bool:
         return self.name == taken.name and self.input in (_ANY_INPUT, taken.input)
 
 
@@ -118,8 +118,8 @@ def value_match(response: Any, reference: Any) -> Verdict:
     return _arguments_match(response, reference, with_values=True)
 
 
-def _step(call: Call, with_input: bool) -> Step:
-    return Step(call.name, comparable(call.arguments) if with_input else _ANY_INPUT)
+def _step(call: Call, with_input: bool) -> ToolStep:
+    return ToolStep(call.name, comparable(call.arguments) if with_input else _ANY_INPUT)
 
 
 class _Trajectories:
@@ -133,7 +133,7 @@ class _Trajectories:
         self.extra = Counter(self.taken) - Counter(self.wanted)
         # Names take what is left, so that none uses up a call that a step with an input needs.
         for step in list(self.extra.elements()):
-            if self.missing[name := Step(step.name, _ANY_INPUT)]:
+            if self.missing[name := ToolStep(step.name, _ANY_INPUT)]:
                 self.missing[name] -= 1
                 self.extra[step] -= 1
         self.missing, self.extra = +self.missing, +self.extra

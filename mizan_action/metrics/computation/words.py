@@ -31,5 +31,5 @@ def split_words(text: str) -> list[str]:
 
 
 def spaced(text: str) -> str:
-    """For BLEU, which splits at spaces and at ASCII punctuation only."""
+    """Puts spaces between words for BLEU, which splits only at spaces and at ASCII punctuation."""
     return text if text.isascii() else str(_compiled(_SET_APART).sub(r" \1 ", normalize("NFC", text)))

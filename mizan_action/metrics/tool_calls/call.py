@@ -1,4 +1,4 @@
-"""One tool call, from the object that makes it."""
+"""Reading one tool call from the object that describes it."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ from mizan_action.support.text import one_line
 
 
 class UnreadableCalls(ValueError):
-    """The message completes "The response ..." or "The reference ...", and has no full stop."""
+    """The calls cannot be read. The message completes "The response ..." and has no full stop."""
 
 
 class BrokenCall(UnreadableCalls):
-    """No shape is unknown here: the call itself is badly made."""
+    """The call is in a known format, but is itself malformed."""
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ class Item(dict[str, Any]):
         return next((value for key in keys if isinstance(value := self.get(key), str) and value), "")
 
     def has(self, *keys: str) -> bool:
-        """Even as null, which SDKs write for each field that is not in use."""
+        """Whether the key is there, even as the null that SDKs write for an unused field."""
         return not self.keys().isdisjoint(keys)
 
     def gives(self, *keys: str) -> bool:

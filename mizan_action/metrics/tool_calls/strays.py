@@ -1,4 +1,4 @@
-"""Calls under keys that no known shape has, which must not be taken for no call."""
+"""Finding tool calls under unknown keys, so that such a response is not read as making no call."""
 
 import re
 from collections.abc import Collection, Iterator

@@ -1,17 +1,17 @@
-"""Rules on spec.native: computed metrics, and Vertex AI's prebuilt ones."""
+"""The validation rules for spec.native, which two kinds share."""
 
 from collections.abc import Iterator
 
 from mizan_action.manifests.native import NATIVE_METRICS, ROUGE_TYPES, NativeMetric, role_inputs
 from mizan_action.manifests.template import Native
+from mizan_action.metrics.base import Rules, Template
+from mizan_action.metrics.rules import non_text_input, undeclared_input
 from mizan_action.support.findings import Finding, did_you_mean
-from mizan_action.validation.kinds import non_text_input, undeclared_input
-from mizan_action.validation.prompts import Template
 
 
-def native_metric(template: Template) -> Iterator[Finding]:
+def _check_native(template: Template) -> Iterator[Finding]:
     kind, native = template.value.spec.kind, template.value.spec.native
-    if native is None or kind not in ("computation", "prebuilt"):
+    if native is None:
         return
     place = template.at("spec", "native", "metric")
     if (metric := NATIVE_METRICS.get(native.metric)) is None:
@@ -63,3 +63,6 @@ def _option_faults(native: Native, metric: NativeMetric) -> Iterator[tuple[str, 
         yield "toolName", "toolName is only for the metric trajectory_single_tool_use.", "Remove it."
     if native.pass_threshold is not None and metric.scale is None:
         yield "passThreshold", f"'{native.metric}' gives a choice, not a score to hold to a threshold.", "Remove it."
+
+
+NATIVE_RULES: Rules = {_check_native: "spec.inputs spec.native"}
