@@ -41,7 +41,7 @@ class OnService(StructuredMetric):
         return Evaluation(metric, spec, prompt.values, {"sampling_count": count} if count > 0 else {})
 
     def _plain_system(self, fields: Fields, flipped: Sequence[str]) -> str | None:
-        """The filled system instruction, or None if it holds media, swapped answers or braces and must join the prompt."""
+        """The filled system instruction, or None if media, swapped answers or braces move it into the prompt."""
         values = {name: fields[name] for name in placeholders(self.spec.system_instruction)}
         if any(isinstance(value, Media) or name in flipped for name, value in values.items()):
             return None
