@@ -98,7 +98,7 @@ def test_the_corpus_has_no_error(needs):
 
 def test_the_docs_list_every_rule():
     """A rule's id is the first argument of a finding, directly or through a helper."""
-    layers = ("manifests", "cases", "sources", "validation")
+    layers = ("manifests", "cases", "sources", "metrics", "metrics/computation", "validation")
     sources = "".join(path.read_text() for layer in layers for path in PROJECT_ROOT.glob(f"mizan_action/{layer}/*.py"))
     in_code = set(re.findall(r'(?:\.error|\.warning|Wording)\(\s*"([a-z0-9-]+)"', sources))
     documented = set(
