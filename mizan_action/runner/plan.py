@@ -11,8 +11,9 @@ from mizan_action.cases.reader import read_cases, read_defaults
 from mizan_action.judges.backends import Judges, choose_judge
 from mizan_action.judges.protocol import Judge
 from mizan_action.manifests.content_hash import content_hash
-from mizan_action.manifests.evalset import EvalSet
+from mizan_action.manifests.evalset import EvalSet, Member
 from mizan_action.manifests.loader import Loaded
+from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import Metric
 from mizan_action.metrics.binding import (
     BoundMember,
@@ -44,6 +45,23 @@ class PlannedMember:
     @property
     def fell_to_local(self) -> bool:
         return not self.named and self.rules.model == "local"
+
+    def note_template(self, template: MetricTemplate) -> None:
+        rules = self.rules
+        rules.version, rules.hash, rules.kind = template.metadata.version, content_hash(template), template.spec.kind
+
+    def bind(self, bound: BoundMember) -> None:
+        """Join the member to its metric, which decides how the gate reads its scores."""
+        self.bound, rules = bound, self.rules
+        rules.counted, rules.verdict_type = bound.counted, bound.metric.verdict_type.name
+        rules.setup = _setup(bound.metric)
+        rules.scale = ScoreScale(**scale.model_dump()) if (scale := bound.metric.scale) else None
+
+
+def member_rules(member: Member, line: int = 1) -> MemberRules:
+    """What the set asks of a member, whatever its template."""
+    weight, threshold = member.effective_weight, member.threshold
+    return MemberRules(metric=member.metric, weight=weight, threshold=threshold, required=member.required, line=line)
 
 
 @dataclass
@@ -144,17 +162,11 @@ def _plan_member(
 ) -> PlannedMember:
     spec = evalset.value.spec
     member = spec.members[index]
-    rules = MemberRules(
-        metric=member.metric,
-        weight=member.effective_weight,
-        threshold=member.threshold,
-        required=member.required,
-        line=evalset.at("spec", "members", index).line,
-    )
+    rules = member_rules(member, evalset.at("spec", "members", index).line)
     if (loaded := repository.template(member.metric)) is None:
         return PlannedMember(rules.model_copy(update={"missing": True}))
     template, options, planned = loaded.value, member_options(member), PlannedMember(rules)
-    rules.version, rules.hash, rules.kind = template.metadata.version, content_hash(template), template.spec.kind
+    planned.note_template(template)
     if spec.cases is None:
         return planned
     if (kind := kind_of(template)).judged:
@@ -168,12 +180,9 @@ def _plan_member(
         planned.judge, planned.named = judges.get(chosen.name), chosen.source != "builtin"
         engine = "structured" if judges.batch and kind.batchable else planned.judge.engine
         rules.model, options = chosen.name, replace(options, engine=engine)
-    planned.bound = bound = bind_member(spec, member, template, options)
-    rules.counted, rules.verdict_type = bound.counted, bound.metric.verdict_type.name
-    rules.setup = _setup(bound.metric)
-    rules.scale = ScoreScale(**scale.model_dump()) if (scale := bound.metric.scale) else None
+    planned.bind(bound := bind_member(spec, member, template, options))
     rules.broken_fails = spec.regression.broken == "fail" if spec.regression.broken else planned.judge is None
-    if spec.agreement.within is None and scale and isinstance(bound.metric.verdict_type, Number):
+    if spec.agreement.within is None and (scale := rules.scale) and isinstance(bound.metric.verdict_type, Number):
         rules.within = USUAL_WITHIN * (scale.max - scale.min) / 4
     return planned
 
