@@ -52,9 +52,8 @@ def run(
         raise UsageError("exactly one of --metric or --set is required")
     from mizan_action.evals.flag_fields import parse_fields
     from mizan_action.evals.lookup import Templates
-    from mizan_action.evals.single import judge_once, rubric_options
-    from mizan_action.evals.single_outcome import store_evaluation
-    from mizan_action.evals.single_set import judge_set_once
+    from mizan_action.evals.one_set import judge_set_once
+    from mizan_action.evals.one_template import SingleEval, rubric_options
     from mizan_action.support.settings import load_settings
 
     settings = load_settings({"project-id": project, "location": location})
@@ -64,13 +63,14 @@ def run(
             notice("mizan: warning: --set ignores --engine, --rubric-detail, --rubric-scale and --stats")
         scorecard = judge_set_once(evalset, fields, settings, model, fail_fast=fail_fast)
         print_scorecard(scorecard, output)
-        if scorecard.verdict == "FAILED" and scorecard.evalset.spec.aggregation.gate:
-            raise MizanError(f"eval-set gate failed: FAILED verdict for {scorecard.evalset.id}")
+        if scorecard.verdict == "FAILED" and scorecard.rules.gate:
+            raise MizanError(f"eval-set gate failed: FAILED verdict for {scorecard.rules.id}")
         return
     options, found = rubric_options(rubric_detail, rubric_scale), Templates(settings).get(metric)
-    evaluated = judge_once(found.template, fields, settings, model, options, engine=engine, announce=True)
+    single = SingleEval(found.template, fields, settings, model, options, engine)
+    evaluated = single.run()
     if not no_store:
-        store_evaluation(evaluated, settings, command="eval run", source=found.source, host_label=not no_host_label)
+        single.store(evaluated, "eval run", found.source, host_label=not no_host_label)
     print_evaluation(evaluated, output, stats=stats)
 
 
@@ -94,16 +94,15 @@ def pairwise(
     """Ask which of two answers is better. KEY is the template's field name; media goes in --file or --gcs."""
     from mizan_action.evals.flag_fields import check_sides, parse_fields
     from mizan_action.evals.lookup import Templates
-    from mizan_action.evals.single import judge_once
-    from mizan_action.evals.single_outcome import store_evaluation
+    from mizan_action.evals.one_template import SingleEval
     from mizan_action.support.settings import load_settings
 
     settings = load_settings({"project-id": project, "location": location})
     flags = {"--baseline": baseline, "--candidate": candidate, "--field": field, "--file": file, "--gcs": gcs}
     fields, found = parse_fields(flags), Templates(settings).get(metric)
     check_sides(found.template, baseline or (), candidate or ())
-    evaluated = judge_once(found.template, fields, settings, model, announce=True)
+    single = SingleEval(found.template, fields, settings, model)
+    evaluated = single.run()
     if not no_store:
-        host_label = not no_host_label
-        store_evaluation(evaluated, settings, command="eval pairwise", source=found.source, host_label=host_label)
+        single.store(evaluated, "eval pairwise", found.source, host_label=not no_host_label)
     print_evaluation(evaluated, output, stats=stats)

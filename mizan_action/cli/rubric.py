@@ -36,13 +36,13 @@ def generate(
     output: OutputOption = Output.table,
 ) -> None:
     """Generate criteria, and write them as a template to review. The registry is not touched."""
-    from mizan_action.evals.adaptive import Wanted, write_draft
+    from mizan_action.evals.adaptive import RubricRequest, write_draft
     from mizan_action.manifests.writer import template_document
     from mizan_action.support.settings import load_settings
 
     settings = load_settings({"project-id": project, "location": location})
     draft = write_draft(
-        Wanted(sample, template_id, recipe, group_name, name, add_criterion or (), model), out, settings
+        RubricRequest(sample, template_id, recipe, group_name, name, add_criterion or (), model), out, settings
     )
     if output is Output.json:
         print_json(template_document(draft))
@@ -70,20 +70,21 @@ def adaptive(
     output: OutputOption = Output.table,
 ) -> None:
     """Generate criteria from a prompt, and score a response against them. The result is not stored."""
-    from mizan_action.evals.adaptive import Wanted, freeze, generate_rubric, judged_texts, require_unused
-    from mizan_action.evals.single import judge_once, rubric_options
+    from mizan_action.evals.adaptive import RubricRequest, freeze, generate_rubric, judged_texts, require_unused
+    from mizan_action.evals.one_template import SingleEval, rubric_options
     from mizan_action.support.settings import load_settings
 
     settings = load_settings({"project-id": project, "location": location})
     fields, options = judged_texts(prompt, response), rubric_options(rubric_detail, rubric_scale)
     if save_as:
         require_unused(save_as, settings)
-    wanted = Wanted(prompt, save_as or "adaptive/unsaved", recipe, group_name, added=add_criterion or (), model=model)
+    wanted = RubricRequest(
+        prompt, save_as or "adaptive/unsaved", recipe, group_name, added=add_criterion or (), model=model
+    )
     template = generate_rubric(wanted, settings)
     notice("mizan: generated rubric criteria:")
     _print_criteria(template, err=True)
-    evaluated = judge_once(template, fields, settings, model, options, announce=True)
-    print_evaluation(evaluated, output, stats=stats)
+    print_evaluation(SingleEval(template, fields, settings, model, options).run(), output, stats=stats)
     if save_as:
         freeze(template, settings)
         notice(f"mizan: froze generated rubric as {save_as}. Run it again with `mizan eval run --metric {save_as}`.")

@@ -12,9 +12,9 @@ from mizan_action.calls.cache import Cache
 from mizan_action.calls.caller import Caller
 from mizan_action.calls.spending import Spending
 from mizan_action.cases.values import sendable
+from mizan_action.evals.evaluation import run_and_close
 from mizan_action.evals.flag_fields import text_field
 from mizan_action.evals.lookup import Templates
-from mizan_action.evals.single import then_close
 from mizan_action.judges.backends import Judges, choose_judge
 from mizan_action.judges.protocol import JudgeError, RubricGeneration
 from mizan_action.library.registry import open_registry
@@ -30,6 +30,7 @@ from mizan_action.metrics.adaptive import (
     criteria_chat,
     read_criteria,
 )
+from mizan_action.metrics.rubric import Rubric
 from mizan_action.support import limits
 from mizan_action.support.errors import MizanError
 from mizan_action.support.settings import Settings
@@ -52,8 +53,8 @@ Judge how well the response serves the prompt. Unless a scale is given below, sc
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """What the flags ask for."""
+class RubricRequest:
+    """The rubric that the flags of `rubric generate` or `eval adaptive` ask for."""
 
     sample: str
     template_id: str
@@ -68,14 +69,14 @@ class Wanted:
         return self.group_name.strip() or re.sub(r"_v[0-9]+$", "", self.recipe)
 
 
-def generate_rubric(wanted: Wanted, settings: Settings) -> MetricTemplate:
+def generate_rubric(wanted: RubricRequest, settings: Settings) -> MetricTemplate:
     _check(wanted, settings)
     judges, sample = Judges(settings), sendable(wanted.sample)
     judge = judges.get(choose_judge(settings, flag=wanted.model, by_project=Templates(settings).default_model()).name)
     on_service = judge.engine == "evaluation-service"
     request = RubricGeneration(sample, wanted.recipe) if on_service else criteria_chat(sample, wanted.recipe)
     try:
-        generated = then_close(judges, lambda: Caller(Cache(), Spending(), 1).ask(judge, request, read_criteria))
+        generated = run_and_close(judges, Caller(Cache(), Spending(), 1).ask(judge, request, read_criteria))
     except JudgeError as error:
         fix = _RETIRED_RECIPE if on_service and "gemini-2." in str(error) else ""
         raise MizanError(f"rubric generation failed. {error}{fix}") from None
@@ -92,8 +93,8 @@ def generate_rubric(wanted: Wanted, settings: Settings) -> MetricTemplate:
     return _template(wanted, provenance, settings)
 
 
-def write_draft(wanted: Wanted, path: Path, settings: Settings) -> MetricTemplate:
-    """The path is checked first, so that nothing is paid for and then lost."""
+def write_draft(wanted: RubricRequest, path: Path, settings: Settings) -> MetricTemplate:
+    """Generate a rubric into a new file. The path is checked first, so that no paid call is lost."""
     try:
         if path.exists() or path.is_symlink():
             raise MizanError(f"{path} already exists. Remove it, or give another --out.")
@@ -124,7 +125,7 @@ def freeze(template: MetricTemplate, settings: Settings) -> None:
         registry.create(template)
 
 
-def _check(wanted: Wanted, settings: Settings) -> None:
+def _check(wanted: RubricRequest, settings: Settings) -> None:
     if not wanted.sample.strip():
         raise MizanError("The sample prompt is empty.")
     if not is_portable_id(wanted.template_id):
@@ -147,8 +148,8 @@ def _reference(sample: str) -> str:
     return f'inline:"{preview}" sha256:{hashlib.sha256(sample.encode()).hexdigest()}'
 
 
-def _merged(generated: Sequence[Proposed], wanted: Wanted) -> list[dict[str, str]]:
-    """Each criterion once, the added ones last. Origins are recorded only where there are two."""
+def _merged(generated: Sequence[Proposed], wanted: RubricRequest) -> list[dict[str, str]]:
+    """The generated criteria and then the added ones, each once. Origins are recorded only if some were added."""
     added = [Proposed(" ".join(sendable(text).split())) for text in wanted.added]
     entries: dict[str, dict[str, str]] = {}
     for origin, criteria in (("adaptive-generated", generated), ("hand-authored", added)):
@@ -158,7 +159,7 @@ def _merged(generated: Sequence[Proposed], wanted: Wanted) -> list[dict[str, str
     return list(entries.values())
 
 
-def _template(wanted: Wanted, provenance: dict[str, Any], settings: Settings) -> MetricTemplate:
+def _template(wanted: RubricRequest, provenance: dict[str, Any], settings: Settings) -> MetricTemplate:
     metadata = {
         "id": wanted.template_id,
         "name": sendable(wanted.name) or f"Adaptive rubric: {wanted.group}",
@@ -168,7 +169,7 @@ def _template(wanted: Wanted, provenance: dict[str, Any], settings: Settings) ->
         "license": settings["default-license"],
     }
     spec = {
-        "kind": "rubric",
+        "kind": Rubric.kind,
         "modalities": ["text"],
         "inputs": [{"name": name, "modality": "text", "required": True} for name in ("prompt", "response")],
         "metricPromptTemplate": _PROMPT,

@@ -4,12 +4,11 @@ import struct
 import tempfile
 import zlib
 from collections.abc import Awaitable, Callable
-from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from mizan_action.evals.evaluation import evaluate_metric, run_and_close
 from mizan_action.evals.lookup import Templates
-from mizan_action.evals.single import evaluate, then_close
 from mizan_action.judges.backends import Judges, choose_judge
 from mizan_action.judges.google.advice import SET_PROJECT
 from mizan_action.judges.google.vertex import VertexJudge
@@ -18,7 +17,8 @@ from mizan_action.judges.protocol import Chat, Judge, JudgeError
 from mizan_action.manifests.base import API_VERSION
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import Options
-from mizan_action.metrics.kinds import metric_for
+from mizan_action.metrics.boul import Boul
+from mizan_action.metrics.kinds import DEFAULT_KIND, metric_for
 from mizan_action.support.errors import MizanError
 from mizan_action.support.settings import Settings
 
@@ -37,12 +37,11 @@ def diagnose(settings: Settings, model: str = "") -> list[Check]:
     judge = judges.get(chosen.name)
 
     async def answers() -> str:
-        await _try_kind(judge, "boul", "Is this a greeting? {{sample}}", "Hello!")
+        await _try_kind(judge, Boul.kind, "Is this a greeting? {{sample}}", "Hello!")
         return f"{judge.name} ({_SOURCES[chosen.source]}) answered"
 
-    if isinstance(judge, VertexJudge):
-        return then_close(judges, partial(_on_vertex, judge, answers))
-    return then_close(judges, partial(_elsewhere, judge, answers))
+    checks = _on_vertex(judge, answers) if isinstance(judge, VertexJudge) else _elsewhere(judge, answers)
+    return run_and_close(judges, checks)
 
 
 async def _elsewhere(judge: Judge, answers: Callable[[], Awaitable[str]]) -> list[Check]:
@@ -74,7 +73,7 @@ async def _on_vertex(judge: VertexJudge, answers: Callable[[], Awaitable[str]]) 
 
         async def evaluates() -> str:
             staged = bucket.status == "ok"
-            await _try_kind(judge, "pointwise", "Rate this from 1 to 5: {{sample}}", image if staged else "Hello!")
+            await _try_kind(judge, DEFAULT_KIND, "Rate this from 1 to 5: {{sample}}", image if staged else "Hello!")
             return "scored a staged image" if staged else "scored a text"
 
         bucket = Check(
@@ -100,10 +99,11 @@ async def _try_kind(judge: Judge, kind: str, prompt: str, sample: str | Media) -
     metadata = {"id": "mizan/doctor", "version": "1.0.0"}
     document = {"apiVersion": API_VERSION, "kind": "MetricTemplate", "metadata": metadata, "spec": spec}
     metric = metric_for(MetricTemplate.model_validate(document), Options(engine=judge.engine))
-    await evaluate(judge, metric, {"sample": sample})
+    await evaluate_metric(judge, metric, {"sample": sample})
 
 
 def green_square(path: Path) -> Media:
+    """Write a small PNG, with which the bucket and the judge are tried."""
     side = 64
     header, rows = struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0), (b"\0" + b"\0\xff\0" * side) * side
     chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND")

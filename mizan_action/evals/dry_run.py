@@ -4,39 +4,42 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from mizan_action.evals.single import judge_once
+from mizan_action.evals.one_template import SingleEval
 from mizan_action.manifests.lenient import with_autorater
 from mizan_action.manifests.template import MetricTemplate
-from mizan_action.metrics.kinds import COMPUTED_KINDS, metric_for
+from mizan_action.metrics.kinds import kind_of, metric_for
 from mizan_action.support.errors import MizanError
 from mizan_action.support.settings import Settings
 
 TIME_LIMIT_SECONDS = 120
 
 
-class Trial(NamedTuple):
+class TemplateCheck(NamedTuple):
     template_id: str
     status: Literal["ok", "skipped", "failed"]
     note: str = ""
 
 
-def try_templates(templates: Iterable[MetricTemplate], settings: Settings) -> Iterator[Trial]:
+def try_templates(templates: Iterable[MetricTemplate], settings: Settings) -> Iterator[TemplateCheck]:
     deadline = time.monotonic() + TIME_LIMIT_SECONDS
     for template in templates:
-        if template.spec.kind in COMPUTED_KINDS:
-            yield Trial(template.id, "skipped", "it needs no judge")
+        if not kind_of(template).judged:
+            yield TemplateCheck(template.id, "skipped", "it needs no judge")
         elif any(declared.is_media for declared in template.spec.inputs):
-            yield Trial(template.id, "skipped", "it has a non-text input")
+            yield TemplateCheck(template.id, "skipped", "it has a non-text input")
         elif time.monotonic() >= deadline:
-            yield Trial(template.id, "failed", f"not tried within the {TIME_LIMIT_SECONDS} seconds of a dry run")
+            yield TemplateCheck(
+                template.id, "failed", f"not tried within the {TIME_LIMIT_SECONDS} seconds of a dry run"
+            )
         else:
             yield _try(template, settings)
 
 
-def _try(template: MetricTemplate, settings: Settings) -> Trial:
+def _try(template: MetricTemplate, settings: Settings) -> TemplateCheck:
     one_call = with_autorater(template, sampling_count=1, flip_enabled=False)
     try:
-        judge_once(one_call, {name: f"A sample {name}." for name in metric_for(one_call).fields}, settings)
+        samples = {name: f"A sample {name}." for name in metric_for(one_call).fields}
+        SingleEval(one_call, samples, settings).run(announce=False)
     except MizanError as error:
-        return Trial(template.id, "failed", str(error))
-    return Trial(template.id, "ok")
+        return TemplateCheck(template.id, "failed", str(error))
+    return TemplateCheck(template.id, "ok")

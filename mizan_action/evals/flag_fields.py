@@ -10,6 +10,7 @@ from mizan_action.cases.values import sendable
 from mizan_action.judges.media import Media, MediaError, local_media, remote_media
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import Fields, Metric, MetricError
+from mizan_action.metrics.kinds import kind_of
 from mizan_action.support.errors import MizanError
 from mizan_action.support.findings import did_you_mean
 from mizan_action.support.text import one_line
@@ -24,7 +25,7 @@ _SINGLE_BRACES = re.compile(r"(?<!\{)\{\s*([A-Za-z_]\w*)\s*\}(?!\})")
 
 
 def parse_fields(flags: Mapping[str, Sequence[str] | None]) -> dict[str, str | Media]:
-    """`flags` holds each flag's arguments. All but --file and --gcs give text."""
+    """The fields, from each flag's key=value arguments. --file and --gcs give media, and the others text."""
     fields: dict[str, str | Media] = {}
     for flag, arguments in flags.items():
         for argument in arguments or ():
@@ -82,9 +83,9 @@ def _object(key: str, uri: str) -> Media:
 
 
 def check_sides(template: MetricTemplate, baseline: Sequence[str], candidate: Sequence[str]) -> None:
-    """Keys under the wrong flags turn the verdict round."""
+    """Require a template that compares two answers, and warn if --baseline and --candidate seem to be swapped."""
     spec = template.spec
-    if spec.kind != "pairwise" and not (spec.native and spec.native.metric.startswith("pairwise_")):
+    if not kind_of(template).compares_answers and not (spec.native and spec.native.metric.startswith("pairwise_")):
         raise MizanError(f"{template.id} is of kind {spec.kind}, not pairwise. Use 'mizan eval run'.")
     sides = (("baseline", baseline, spec.candidate_field_name), ("candidate", candidate, spec.baseline_field_name))
     for side, arguments, other in sides:
@@ -110,7 +111,7 @@ def _misfits(metric: Metric, fields: Fields) -> Iterator[str]:
         return
     if missing := [name for name in wanted if name not in fields]:
         yield f"The instance is missing values for template variables [{' '.join(missing)}] of {template_id}."
-    unknown = [] if metric.spec.kind == "heuristic" else [name for name in fields if name not in wanted]
+    unknown = [] if metric.ignores_extra_fields else [name for name in fields if name not in wanted]
     if unknown:
         hint = did_you_mean(unknown[0], missing, f"It reads: {', '.join(wanted)}.")
         yield f"{template_id} has no use for the unknown instance field(s) [{' '.join(unknown)}]. {hint}"

@@ -22,7 +22,7 @@ class Found(NamedTuple):
 
 
 class Templates:
-    """A repository is read only when the registry has no answer."""
+    """Finds templates by id. A repository is read only if the registry does not have the id."""
 
     def __init__(self, settings: Settings, roots: Sequence[Path] = (Path(),)) -> None:
         self._settings = settings
@@ -33,7 +33,7 @@ class Templates:
         return [load_repository(root) for root in self._roots]
 
     def default_model(self) -> str:
-        """Of the first mizan.yaml. One that does not load is an error, since it may name another judge."""
+        """The judge that the first mizan.yaml names. A broken file is an error, since it may name another judge."""
         for path in (root / PROJECT_FILE for root in self._roots):
             if path.is_file():
                 project, findings = load_manifest(path, str(path), Project)
@@ -69,7 +69,7 @@ class Templates:
         raise MizanError(f"registry: template not found: '{template_id}'. {hint}{self.unread()}")
 
     def unread(self) -> str:
-        """A sentence on what did not load, since what was looked for may be in it."""
+        """A sentence that names a file which did not load, for the end of a "not found" message."""
         for repository in self.repositories:
             for finding in repository.findings:
                 if finding.severity == "error":

@@ -1,4 +1,4 @@
-"""From the filters of `mizan results` to the results that they select."""
+"""Selecting stored results by the filters of `mizan results`."""
 
 import logging
 import re
@@ -26,7 +26,7 @@ def select_results(
     limit: int = 0,
     runs: bool | None = None,
 ) -> Iterator[Result]:
-    """Newest first. Tags are those that the templates have now.
+    """The results that match, newest first. Tags are those that the templates have now.
 
     `runs` chooses between members of runs and single evaluations, since a mean and a score do not add up.
     """
@@ -52,7 +52,7 @@ def _tags(templates: Templates, template_id: str) -> set[str]:
 
 
 def _moment(flag: str, typed: str) -> str:
-    """--until takes in the whole of the day, or of the second, that it names."""
+    """The timestamp that --since or --until means. --until includes the whole day or second that it names."""
     if not typed:
         return ""
     with suppress(ValueError, OverflowError):

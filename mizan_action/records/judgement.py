@@ -49,13 +49,13 @@ class Judgement(Record):
     explanation: str = ""
     error: str | None = None
     cause: Cause | None = None
-    """Of an error. input: the case cannot be shown to the judge. target: there is no answer. refused: the judge
-    rejects this request. judge: its reply was unusable or never came. stopped: no call to it can work.
+    """Why there is an error. input: the case cannot be shown to the judge. target: there is no answer. refused: the
+    judge rejects this request. judge: its reply was unusable or never came. stopped: no call to it can work.
     budget: the call was not made, because the run's budget was spent or it is left to a batch job."""
     purpose: Purpose = "answers"
-    """On the base side. answers: the base's answer under the head's judge. confirmation: the same, afresh,
-    with both sides' new scores in `again`.
-    judge: the head's answer under the base's template and judge."""
+    """Why a judgement on the base side was made. answers: the base's answer under the head's judge. confirmation: the
+    same, afresh, with both sides' new scores in `again`. judge: the head's answer under the base's template and
+    judge."""
     member: int = 0
     """The member's position in the set."""
     position: int = 0
@@ -75,7 +75,7 @@ class Judgement(Record):
     refreshed: bool = False
     """The case was failing, so --refresh had it answered and judged afresh, in this run or an earlier one."""
     verdict: Value | None = None
-    """As the judge gave it."""
+    """The verdict as the judge gave it, before it became a score."""
     label: Value | None = None
     stale_label: bool = False
     """The answer changed since the base and its label did not, so it is left out of agreement."""
@@ -87,7 +87,7 @@ class Judgement(Record):
     order_consistent: bool | None = None
     longer_won: bool | None = None
     digest: str = ""
-    """Of the inputs and media: two judgements with one digest were shown the same case."""
+    """A hash of the inputs and media: two judgements with one digest were shown the same case."""
     inputs: dict[str, str] = Field(default_factory=dict)
     """The text that the judge was shown, by placeholder."""
     media: dict[str, MediaReference] = Field(default_factory=dict)

@@ -14,7 +14,7 @@ Scores = list[float | None]
 
 
 def summaries(results: Iterable[Result], threshold: float | None) -> list[dict[str, Any]]:
-    """One for each id and version."""
+    """The spread of the scores, for each version of each template."""
     groups: defaultdict[tuple[str, str], Scores] = defaultdict(list)
     for result in results:
         groups[result.template.id, result.template.version].append(result.outcome.score)
@@ -30,7 +30,7 @@ def summaries(results: Iterable[Result], threshold: float | None) -> list[dict[s
 
 
 def trend(results: Iterable[Result], *, weekly: bool, per_criterion: bool) -> list[dict[str, Any]]:
-    """Oldest first. Days are UTC, and a week is named for its Monday."""
+    """The mean score by day or week, oldest first. Days are UTC, and a week is named for its Monday."""
     scores: defaultdict[date, Scores] = defaultdict(list)
     criteria: defaultdict[date, dict[tuple[str, str], list[float]]] = defaultdict(dict)
     for result in results:

@@ -1,4 +1,4 @@
-"""A local run's members, as rows of `mizan results`."""
+"""Storing the mean of each member of a local run, so that `mizan results` lists it."""
 
 import logging
 import shlex
@@ -6,15 +6,14 @@ import shlex
 from mizan_action.records.run import MemberResult, RunRecord, SetResult
 from mizan_action.results.record import (
     SET_RUN,
-    Autorater,
+    AutoraterRef,
     Outcome,
-    Release,
     Result,
-    TemplateRef,
     invocation_of,
+    template_ref,
+    this_release,
 )
 from mizan_action.results.store import ResultsStore
-from mizan_action.support.build import current_build
 from mizan_action.support.errors import MizanError
 from mizan_action.support.settings import load_settings
 from mizan_action.support.text import counted
@@ -29,15 +28,14 @@ def store_members(record: RunRecord) -> None:
         return
     try:
         settings = load_settings()
-        invocation = invocation_of(shlex.join(record.command), settings)
-        release = Release(**current_build()._asdict())
+        invocation, release = invocation_of(shlex.join(record.command), settings), this_release()
         ResultsStore(settings).add(
             Result(
                 run_kind=SET_RUN,
                 mizan=release,
                 invocation=invocation,
-                template=TemplateRef(id=each.metric, version=each.version, content_hash=each.hash, kind=each.kind),
-                autorater=Autorater(model=each.model or ""),
+                template=template_ref(each),
+                autorater=AutoraterRef(model=each.model or ""),
                 outcome=_outcome(record, result, each),
             )
             for result, each in members

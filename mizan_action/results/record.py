@@ -15,8 +15,7 @@ from ulid import ULID
 
 from mizan_action.cases.values import as_text
 from mizan_action.judges.media import Media
-from mizan_action.manifests.content_hash import content_hash
-from mizan_action.manifests.template import MetricTemplate
+from mizan_action.records.run import MemberRules
 from mizan_action.support import limits
 from mizan_action.support.build import current_build
 from mizan_action.support.settings import Settings
@@ -47,6 +46,10 @@ class Release(Part):
     date: str
 
 
+def this_release() -> Release:
+    return Release(**current_build()._asdict())
+
+
 class Invocation(Part):
     command: str
     project_id: str = ""
@@ -63,7 +66,7 @@ class TemplateRef(Part):
     source: str = ""
 
 
-class Autorater(Part):
+class AutoraterRef(Part):
     model: str = ""
     """Empty for a template that needs no judge."""
     sampling_count: int = 0
@@ -87,14 +90,14 @@ class StoredInput(Part):
     field: str
     modality: str
     content_hash: str
-    """Of the text, or of a media file's path or URI."""
+    """The SHA-256 of the text, or of a media file's path or URI."""
     mode: str
     inline: str | None = None
     """The text, or a media file in base64."""
     uri: str | None = None
     mime_type: str | None = None
     file_hash: str | None = None
-    """Of a local media file's bytes."""
+    """The SHA-256 of a local media file's bytes."""
 
 
 class TokenUsage(Part):
@@ -102,13 +105,20 @@ class TokenUsage(Part):
     candidates_tokens: int
     total_tokens: int
 
+    @property
+    def thoughts_tokens(self) -> int:
+        return self.total_tokens - self.prompt_tokens - self.candidates_tokens
+
 
 class Outcome(Part):
+    """A judgement in the original Mizan's terms. The score is the judge's own, not turned by `better: low`."""
+
     score: float | None = None
     passed: bool | None = None
     selection: str | None = None
     pairwise_choice: str | None = None
     explanation: str | None = None
+    raw_output: str = Field(default="", exclude=True)
     custom_output: dict[str, Any] | None = None
     rubric_detail: bool | None = None
     warnings: list[str] | None = None
@@ -117,12 +127,12 @@ class Outcome(Part):
 
     @property
     def criteria(self) -> list[dict[str, Any]]:
-        """Each has a group, a criterion, a score and a rationale."""
+        """The criteria of --rubric-detail, each with its group, criterion, score and rationale."""
         return list((self.custom_output or {}).get("per_criterion", ())) if self.rubric_detail else []
 
 
 def timestamp(moment: datetime) -> str:
-    """Of a fixed width, so that text order is time order."""
+    """The time in UTC, as text of a fixed width, so that sorting the texts sorts the times."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
@@ -130,10 +140,10 @@ class Result(Part):
     run_id: str = Field(default_factory=lambda: str(ULID()))
     run_at: str = Field(default_factory=lambda: timestamp(datetime.now(UTC)))
     run_kind: str = SINGLE
-    mizan: Release = Field(default_factory=lambda: Release(**current_build()._asdict()))
+    mizan: Release = Field(default_factory=this_release)
     invocation: Invocation
     template: TemplateRef
-    autorater: Autorater = Field(default_factory=Autorater)
+    autorater: AutoraterRef = Field(default_factory=AutoraterRef)
     rubric: RubricRef | None = None
     inputs: list[StoredInput] = []
     outcome: Outcome
@@ -144,9 +154,10 @@ def invocation_of(command: str, settings: Settings, *, host_label: bool = True) 
     return Invocation(command=command, host_label=host, actor=settings["author-name"])
 
 
-def template_ref(template: MetricTemplate, source: str) -> TemplateRef:
-    version, kind = template.metadata.version, template.spec.kind
-    return TemplateRef(id=template.id, version=version, content_hash=content_hash(template), kind=kind, source=source)
+def template_ref(member: MemberRules, source: str = "") -> TemplateRef:
+    return TemplateRef(
+        id=member.metric, version=member.version, content_hash=member.hash, kind=member.kind, source=source
+    )
 
 
 def stored_inputs(fields: Mapping[str, Any], retention: str) -> list[StoredInput]:

@@ -30,7 +30,7 @@ MIGRATIONS: list[Migration] = [
 @dataclass(frozen=True)
 class Query:
     template_ids: Sequence[str] | None = None
-    """None means any."""
+    """None selects every template."""
     namespace: str = ""
     since: str = ""
     until: str = ""
@@ -51,7 +51,7 @@ class ResultsStore:
         return open_database(self._path, RESULTS_APPLICATION_ID, MIGRATIONS, create=create)
 
     def add(self, results: Iterable[Result]) -> None:
-        """All or none."""
+        """Store all of the results, or none of them."""
         rows = [(each.run_id, each.run_at, each.template.id, json.dumps(each.document())) for each in results]
         with self._open(create=True) as connection, transaction(connection):
             connection.executemany("INSERT INTO results VALUES (?, ?, ?, ?)", rows)
@@ -69,7 +69,7 @@ class ResultsStore:
             return [row[0] for row in connection.execute("SELECT DISTINCT template_id FROM results")]
 
     def find(self, query: Query) -> Iterator[Result]:
-        """Newest first."""
+        """The results that match, newest first."""
         ids = None if query.template_ids is None else json.dumps(list(map(sendable, query.template_ids)))
         filters = {
             "template_id IN (SELECT value FROM json_each(?))": ids,

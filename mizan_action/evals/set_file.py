@@ -22,7 +22,7 @@ log = logging.getLogger("mizan")
 
 
 def open_set(name: str, settings: Settings) -> tuple[Loaded[EvalSet], Path]:
-    """By path, or by id in the working directory. Also gives the root of the set's repository."""
+    """The set with this path, or with this id in the working directory, and the root of its repository."""
     if is_file(name):
         path = Path(name).expanduser().resolve()
         return _read(path, name), _root_of(path)

@@ -1,4 +1,4 @@
-"""An eval set applied to one set of fields, a member at a time."""
+"""`mizan eval run --set`: each member of an eval set applied in turn to one set of fields."""
 
 import time
 from collections.abc import Sequence
@@ -8,68 +8,77 @@ from pathlib import Path
 
 from mizan_action.cases.case import Case
 from mizan_action.cases.reader import read_defaults
+from mizan_action.evals.evaluation import Evaluated, choose_for, evaluate, run_and_close
 from mizan_action.evals.flag_fields import fitted_fields
 from mizan_action.evals.lookup import Templates
-from mizan_action.evals.single import choose_for, evaluate, then_close
-from mizan_action.evals.single_scorecard import MemberRun, SetRun
-from mizan_action.evals.single_set_file import open_set
+from mizan_action.evals.scorecard import SetScorecard
+from mizan_action.evals.set_file import open_set
 from mizan_action.judges.backends import Judges
 from mizan_action.judges.media import Media
-from mizan_action.judges.protocol import JudgeError
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
 from mizan_action.metrics.base import Fields, MetricError
 from mizan_action.metrics.binding import BoundMember, Defaults, bind_member, media_columns, member_options
 from mizan_action.metrics.kinds import metric_for
+from mizan_action.records.judgement import Judgement
+from mizan_action.results.record import Outcome
+from mizan_action.runner.plan import PlannedMember, member_rules
 from mizan_action.support.errors import MizanError
 from mizan_action.support.findings import Unreadable
 from mizan_action.support.settings import Settings
 
 
-def judge_set_once(name: str, given: Fields, settings: Settings, model: str = "", *, fail_fast: bool = False) -> SetRun:
+def judge_set_once(name: str, given: Fields, settings: Settings, model: str, *, fail_fast: bool) -> SetScorecard:
     """A fault of the set or of the fields raises `MizanError` before any judge is called."""
     started_at, started = datetime.now(UTC), time.monotonic()
     evalset, root = open_set(name, settings)
     templates, judges = Templates(settings, [root, Path()]), Judges(settings)
-    members = [_resolve(evalset, index, templates, judges, model) for index in range(len(evalset.value.spec.members))]
-    bound = [member.bound for member in members if member.bound]
+    plans = [_plan(evalset, index, templates, judges, model) for index in range(len(evalset.value.spec.members))]
+    bound = [member.bound for member, _ in plans if member.bound]
     defaults = Defaults(read_defaults(evalset, root, media_columns(bound)), evalset.path.parent)
-    _check_inputs(given, members)
+    _check_inputs(given, bound, all_known=all(member.bound or member.rules.missing for member, _ in plans))
 
-    async def judge_members() -> None:
-        halted = False
-        for member in members:
-            if halted:
-                member.status, member.error = "Skipped", ""
+    async def judge_members() -> list[Evaluated]:
+        done: list[Evaluated] = []
+        for index, (member, fault) in enumerate(plans):
+            if fail_fast and done and done[-1].judgement.status == "error":
+                member.rules.skipped, fault = "An earlier member has no verdict.", ""
             elif member.bound:
                 try:
                     fields = _fields(member.bound, given, Case("", evalset.at(), root), defaults)
-                    member.evaluated = await evaluate(member.judge, member.bound.metric, fields)
-                except (MizanError, JudgeError) as error:
-                    member.status, member.error = "Errored", str(error)
-            halted = fail_fast and member.status != "OK"
+                    done.append(await evaluate(member, fields, index))
+                    continue
+                except MizanError as error:
+                    fault = str(error)
+            unjudged = Judgement(set="", case="", metric=member.rules.metric, member=index, status="error", error=fault)
+            done.append(Evaluated(member, unjudged, Outcome()))
+        return done
 
-    then_close(judges, judge_members)
-    return SetRun(evalset.value, members, started_at, time.monotonic() - started)
+    return SetScorecard(evalset.value, run_and_close(judges, judge_members()), started_at, time.monotonic() - started)
 
 
-def _resolve(evalset: Loaded[EvalSet], index: int, templates: Templates, judges: Judges, model: str) -> MemberRun:
+def _plan(
+    evalset: Loaded[EvalSet], index: int, templates: Templates, judges: Judges, model: str
+) -> tuple[PlannedMember, str]:
+    """The member, and the reason why it cannot be judged if its template is missing or broken."""
     spec = evalset.value.spec
     member, place = spec.members[index], evalset.at("spec", "members", index)
+    planned = PlannedMember(member_rules(member))
     try:
         found = templates.find(member.metric)
-        if found is None:
-            return MemberRun(member, "Missing", f"registry: template not found.{templates.unread()}".removesuffix("."))
     except Unreadable as error:
-        return MemberRun(member, "Errored", str(error))
-    by_set = member.model or spec.model
-    chosen = choose_for(found.template, judges.settings, templates.default_model, flag=model, by_set=by_set)
-    judge = judges.get(chosen.name) if chosen else None
-    options = replace(member_options(member), engine=judge.engine if judge else "structured")
+        return planned, str(error)
+    if found is None:
+        planned.rules.missing = True
+        return planned, f"registry: template not found.{templates.unread()}".removesuffix(".")
+    by_set, options = member.model or spec.model, member_options(member)
+    if chosen := choose_for(found.template, judges.settings, templates.default_model, flag=model, by_set=by_set):
+        planned.judge = judges.get(chosen.name)
+        options = replace(options, engine=planned.judge.engine)
     try:
         metric_for(found.template, replace(options, detail=False, select=""))
     except MetricError as error:
-        return MemberRun(member, "Errored", str(error))
+        return planned, str(error)
     try:
         bound = bind_member(spec, member, found.template, options)
         if bound.metric.verdict_type.name == "object" and (member.counted or member.threshold is not None):
@@ -78,7 +87,8 @@ def _resolve(evalset: Loaded[EvalSet], index: int, templates: Templates, judges:
             raise MetricError(f"'normalize' needs a scale for {member.metric}. Give the member or its template one.")
     except MetricError as error:
         raise Unreadable(place.error("member-option", str(error))) from None
-    return MemberRun(member, "OK", bound=bound, judge=judge)
+    planned.bind(bound)
+    return planned, ""
 
 
 def _inputs(bound: BoundMember, given: Fields) -> dict[str, str]:
@@ -94,11 +104,10 @@ def _inputs(bound: BoundMember, given: Fields) -> dict[str, str]:
     return inputs
 
 
-def _check_inputs(given: Fields, members: Sequence[MemberRun]) -> None:
-    bound = [member.bound for member in members if member.bound]
+def _check_inputs(given: Fields, bound: Sequence[BoundMember], *, all_known: bool) -> None:
+    """Refuse an input that no member reads. `all_known` is false if a template is broken, since it might read it."""
     used = {column for each in bound for column in _inputs(each, given).values()}
-    # What a broken template would have read is unknown.
-    if bound and given.keys() - used and not any(member.status == "Errored" for member in members):
+    if bound and all_known and given.keys() - used:
         known = dict.fromkeys(column for each in bound for columns in each.columns.values() for column in columns)
         raise MizanError(
             f"The inputs [{' '.join(name for name in given if name not in used)}] are not referenced by any member "
