@@ -9,7 +9,7 @@ from mizan_action.gate.drops import Drop
 from mizan_action.gate.errors import keeps_failing, uncompared_marks
 from mizan_action.gate.highlights import Reader
 from mizan_action.gate.reasons import WAY_OUT, Reason, case_ids, commonest_error, listed, named, reason_key
-from mizan_action.gate.set_scores import CaseMarks, Mark, Role
+from mizan_action.gate.set_scores import Mark, Role
 from mizan_action.records.run import Change, ChangeStatus
 from mizan_action.support.text import counted
 
@@ -38,6 +38,12 @@ class Changes:
         indexes = range(len(comparison.members)) if self._rules.pairing else ()
         self.answers = {index: self._of_answers(index) for index in indexes}
         self.judges = {index: self._of_judge(index) for index in indexes if comparison.members[index].judge_changed}
+        self.notices: list[str] = []
+        if mended := keeps_failing(comparison.cases, "base"):
+            why = self._error([mark for mark in mended[0].marks if mark.keeps_failing])
+            self.notices.append(
+                f"The base's target keeps failing on {named(mended, read)}, and the head's does not. {why}"
+            )
         if crashed := keeps_failing(comparison.cases, "head"):
             why = commonest_error([mark for mark in crashed[0].marks if mark.keeps_failing], read)
             cases = f"{counted(len(crashed), 'case')} that the base's answers: {named(crashed, read)}"
@@ -46,7 +52,8 @@ class Changes:
     @property
     def answers_are_the_same(self) -> bool:
         drops = self._comparison.answers.values()
-        return bool(drops) and not any(pair.differs for drop in drops for pair in drop.pairs)
+        erred = any(mark.status == "error" for case in self._comparison.cases for mark in case.marks)
+        return bool(drops) and not erred and not any(pair.differs for drop in drops for pair in drop.pairs)
 
     def _of_answers(self, index: int) -> Change:
         comparison, drop = self._comparison, self._comparison.answers.get(index)
@@ -60,7 +67,7 @@ class Changes:
             change.confirmed = {"regressed": True, "luck": False}.get(drop.finding)
             for each in (drop, *(tag for tag in comparison.tags if tag.member == index)):
                 self._add_drop(change, each)
-            self._add_cases(change, index, fixed)
+            self._add_cases(change, index)
             broken, fixed = [*broken, *comparison.falls[index].real], [*fixed, *comparison.rises[index].real]
             if lost:
                 _note(change, f"{counted(len(lost), 'case')} could not be compared: {self._error(lost)}")
@@ -124,14 +131,15 @@ class Changes:
         elif drop.finding == "base-fell":
             self._add_base_fall(drop.member, f"{metric}{where} fell")
 
-    def _add_cases(self, change: Change, index: int, answered_again: Sequence[CaseMarks]) -> None:
-        """`answered_again` are the cases on which only the base's target keeps failing."""
+    def _add_cases(self, change: Change, index: int) -> None:
+        """A case on which the base's target crashed is no counterweight, since nothing says that it is right now."""
         member, falls, rises = (
             self._comparison.members[index],
             self._comparison.falls[index],
             self._comparison.rises[index],
         )
-        fixed, read = rises.estimate(rises.real) + len(answered_again), self._read
+        fixed, read = rises.estimate(rises.real), self._read
+        followed = falls.followed if index in self._comparison.fell_too else []
         can_fail = member.broken_fails and (
             not self._rules.tolerance or -(change.delta or 0) > self._rules.tolerance + 1e-9
         )
@@ -139,17 +147,16 @@ class Changes:
             change.status = "regressed"
             ids = case_ids(falls.real[:_MOST_IDS], read)
             keys = [self._key(index, "case", each) for each in (ids if len(ids) <= _MOST_KEYS else [repr(sorted(ids))])]
-            fixes = len(rises.real) + len(answered_again) or "none"
+            fixes = len(rises.real) or "none"
             text = f"{member.metric} broke {counted(len(falls.real), 'case')} and fixed {fixes}"
             self.failures.append(Reason(f"{text}. Broken: {named(falls.real, read)}.", tuple(keys)))
         elif can_fail and change.status != "regressed":
-            if outweigh(falls.estimate([*falls.real, *falls.followed]), fixed + rises.estimate(rises.followed)):
+            if followed and outweigh(falls.estimate([*falls.real, *followed]), fixed):
                 self._add_base_fall(index, f"{member.metric} fell on {named(falls.followed, read)}")
             elif outweigh(falls.estimate([*falls.real, *falls.unfinished]), fixed):
                 text = f"{member.metric} fell on {named(falls.unfinished, read)}: {_UNCONFIRMED} {self._why_not(index)}"
                 self.gaps.append(Reason(text.strip(), (self._key(index, "unconfirmed"),)))
-        if falls.followed:
-            _note(change, f"With this change's dependencies the base falls too, on {named(falls.followed, read)}.")
+        change.fell_on_both_sides = case_ids(followed, read)
         if falls.unfinished:
             _note(change, f"These fell far, and could not be tried often enough: {named(falls.unfinished, read)}.")
         if falls.untried:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from mizan_action.gate import drops
-from mizan_action.gate.broken import Moves, Recheck, large_moves, rounds_for
+from mizan_action.gate.broken import Moves, Recheck, base_fell_too, large_moves, rounds_for
 from mizan_action.gate.cases import within_of
 from mizan_action.gate.drops import Drop
 from mizan_action.gate.pairs import Pair, answer_pairs, judge_pairs
@@ -32,6 +32,8 @@ class Comparison:
         self.falls: dict[int, Moves] = {}
         self.rises: dict[int, Moves] = {}
         self.rounds = 1
+        self.fell_too: set[int] = set()
+        """The members whose base, answered again, fell on the same cases as the head."""
         for index, member in enumerate(members):
             self._add_member(index, member)
         tests = {"members": self.answers.values(), "judges": self.judges.values(), "tags": self.tags}
@@ -44,7 +46,7 @@ class Comparison:
             self.answers[index] = Drop(index, pairs)
             self.tags += _tag_drops(index, pairs)
             for moves, direction in ((self.falls, -1), (self.rises, 1)):
-                moves[index] = large_moves(member, pairs, direction, is_repeatable=index in self.repeatable)
+                moves[index] = large_moves(member, pairs, direction, has_target=self.rules.has_target)
         if member.judge_changed and (pairs := judge_pairs(self.cases, index, within_of(self.rules, member))):
             self.judges[index] = Drop(index, pairs)
 
@@ -76,19 +78,24 @@ class Comparison:
                 for pair in drop.pairs:
                     if pair.differs:
                         wanted[pair.case.position][drop.member] = Recheck()
-        changed = bool(self.rules.dependency_files)
         for moves in (*self.falls.values(), *self.rises.values()):
             for pair in moves.tried:
-                wanted[pair.case.position][pair.member] = moves.recheck(pair, self.rounds, dependencies_changed=changed)
+                wanted[pair.case.position][pair.member] = moves.recheck(pair, self.rounds)
         return dict(wanted)
 
     def conclude(self) -> None:
         rules, changed = self.rules, bool(self.rules.dependency_files)
+        for moves in (*self.falls.values(), *self.rises.values()):
+            moves.conclude(self.rounds)
+        self.fell_too = {
+            index
+            for index in self.falls
+            if base_fell_too(self.falls[index], self.rises[index], dependencies_changed=changed)
+        }
+        doubted = self.repeatable if changed else self.fell_too
         for name, family in self._families.items():
             tolerance, repeatable = (0, set()) if name == "judges" else (rules.tolerance, self.repeatable)
-            drops.conclude(family, rules.alpha, tolerance, repeatable=repeatable, dependencies_changed=changed)
-        for moves in (*self.falls.values(), *self.rises.values()):
-            moves.conclude(self.rounds, dependencies_changed=changed)
+            drops.conclude(family, rules.alpha, tolerance, repeatable=repeatable, doubted=doubted)
 
 
 def compare_sets(sets: Iterable[tuple[SetRules, Sequence[MemberRules], SetScores]]) -> list[Comparison]:

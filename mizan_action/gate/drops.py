@@ -69,28 +69,29 @@ class Drop:
         both = [(pair.difference + new) / 2 for pair, new in zip(self.pairs, second, strict=True)]
         return self._p(second) <= self.suspicion, self._p(both)
 
-    def base_fell(self, *, dependencies_changed: bool) -> bool:
+    def base_fell(self, *, has_cause: bool) -> bool:
         """The base, answered again, scores so far below its cached self that it is not the same application."""
         p = self._p([_base_move(pair) for pair in self.pairs])
-        if dependencies_changed and self.first_p <= self.level:
+        if has_cause and self.first_p <= self.level:
             return p <= self.suspicion
         return p <= self.level / _FAR_BEYOND_LUCK
 
 
 def _base_move(pair: Pair) -> float:
-    """How the base's score moved with its new answer. A move on the same answer is the judge's, and hits both sides."""
-    again = pair.again
-    first, second = pair.case.find(pair.member, "base"), pair.case.find(pair.member, "confirmation")
-    if again is None or second is None or (first and first.digest == second.digest):
+    """How the base's score moved with its new answer."""
+    if (again := pair.again) is None or not pair.base_answered_otherwise:
         return 0
     # A member that compares the two answers has no score for the base alone, only the gap that has closed.
-    return again.base[0] - pair.base if first else pair.head - again.head[0]
+    return again.base[0] - pair.base if pair.case.find(pair.member, "base") else pair.head - again.head[0]
 
 
-def conclude(
-    drops: Sequence[Drop], alpha: float, tolerance: float, *, repeatable: set[int], dependencies_changed: bool
-) -> None:
-    """Give each of a family of tests its finding. The members in `repeatable` have a target or a judge."""
+def conclude(drops: Sequence[Drop], alpha: float, tolerance: float, *, repeatable: set[int], doubted: set[int]) -> None:
+    """Give each of a family of tests its finding.
+
+    The members in `repeatable` have a target or a judge.
+
+    For those in `doubted`, something else already points to a base that fell too.
+    """
     held, p_values = [], []
     for drop in drops:
         is_suspected, is_exact = drop.is_suspected(tolerance), drop.member not in repeatable
@@ -104,15 +105,15 @@ def conclude(
         elif holds and drop.p <= alpha:
             drop.finding = "regressed"
         elif drop.member in repeatable:
-            _explain(drop, holds, dependencies_changed)
+            _explain(drop, holds, drop.member in doubted)
 
 
-def _explain(drop: Drop, holds: bool, dependencies_changed: bool) -> None:
+def _explain(drop: Drop, holds: bool, has_cause: bool) -> None:
     """Why a suspected drop does not count. A second round that lacks some pairs can confirm a drop, not clear it."""
     would_hold, p = drop.second_round(assume_the_same=True)
     if would_hold and p <= drop.level:
         drop.finding = "unconfirmed"
-    elif drop.base_fell(dependencies_changed=dependencies_changed):
+    elif drop.base_fell(has_cause=has_cause):
         drop.finding = "base-fell"
     elif not holds and any(pair.again for pair in drop.pairs):
         drop.finding = "luck"

@@ -31,7 +31,8 @@ def retries(rules: SetRules, set_scores: SetScores) -> list[Retries]:
     failed = {side: [case for case in cases if _target_failed(case, side)] for side in ("base", "head")}
     rate = min((len(failed["base"]) + len(failed["head"]) + 1) / len(cases), 0.5)
     # A base that fails on most cases has not been given what it needs, and the head has fixed nothing.
-    if 2 * len(failed["base"]) < len(cases):
+    # Nor has it where the base had to run with other dependencies than its own.
+    if 2 * len(failed["base"]) < len(cases) and not rules.dependency_files:
         found.append(_retries("base", [c for c in failed["base"] if not _target_failed(c, "head")], rate, rules))
     newly = [case for case in failed["head"] if not _target_failed(case, "base")]
     found.append(_retries("head", newly[:MOST_TRIED], rate, rules))

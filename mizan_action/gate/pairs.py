@@ -30,6 +30,12 @@ class Pair(NamedTuple):
         mark = self.case.find(self.member, "confirmation")
         return mark.again if mark and mark.again and mark.again.head else None
 
+    @property
+    def base_answered_otherwise(self) -> bool:
+        """The base's second answer is not its first. A move on the same answer is the judge's, and hits both sides."""
+        first, second = self.case.find(self.member, "base"), self.case.find(self.member, "confirmation")
+        return second is not None and not (first and first.digest == second.digest)
+
 
 def answer_pairs(cases: Sequence[CaseMarks], index: int, member: MemberRules) -> list[Pair]:
     pairs = []

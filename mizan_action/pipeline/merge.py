@@ -128,11 +128,14 @@ def _resumed(first: ShardFolder, judged: RunJudgements, options: RunOptions, cle
         checked = cleanup.enter_context(validated(options.root, options.revisions, validate_only=False))
         planned = plan_run(checked, Judges(load_settings()), options.selection, options.policy)
         base = checked.baseline.base.commit if checked.baseline else None
-        if work_digest(planned.sets, record.commit, base) == first.shard.digest:
+        if work_digest(planned.sets, record.commit, base) == first.shard.digest and first.shard.variables in (
+            "",
+            planned.sides.variables,
+        ):
             cache = cleanup.enter_context(open_cache(planned.judges.settings, options.caching))
             caller = caller_for(checked.repository.project, planned.sets, cache, options.limits)
             return Judging(planned, caller, judged, refresh=options.caching.refreshes)
-        reason = "The manifests, cases or judge here differ from the shards'."
+        reason = "The manifests, cases, judge or targets' variables here differ from the shards'."
     except MizanError as error:
         reason = str(error)
     if is_needed:

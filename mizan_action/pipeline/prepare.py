@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from mizan_action.judges.backends import Judges
 from mizan_action.manifests.evalset import EvalSet
@@ -15,6 +16,7 @@ from mizan_action.sources.repository import Repository, find_set
 from mizan_action.support.errors import UsageError
 from mizan_action.support.findings import has_errors
 from mizan_action.targets.sides import Sides
+from mizan_action.validation.layout import unread_sets
 
 _NO_JUDGE = "no judge is named. Set defaultModel in mizan.yaml ('local' is the embedded one), or the model input"
 
@@ -32,7 +34,7 @@ def plan_run(checked: Validated, judges: Judges, selection: Selection, policy: P
         for each in _chosen(repository, selection.sets)
     ]
     if not selection.validate_only:
-        _require_cases(planned.sets, selection.tags, policy)
+        _require_cases(planned.sets, selection.tags, policy, repository.root)
     for plan in planned.sets:
         plan.shard, plan.held_back = selection.shard, selection.validate_only
         _admit(plan, planned.sides, policy)
@@ -46,11 +48,13 @@ def _chosen(repository: Repository, names: Sequence[str]) -> list[Loaded[EvalSet
     return list({each.value.id: each for each in named or repository.sets.values()}.values())
 
 
-def _require_cases(plans: list[SetPlan], tags: Sequence[str], policy: Policy) -> None:
+def _require_cases(plans: list[SetPlan], tags: Sequence[str], policy: Policy, root: Path) -> None:
     if any(plan.runs for plan in plans):
         return
     if tags and any(plan.evalset.value.spec.cases is not None for plan in plans):
         raise UsageError(f"No case or set has the tag {' or '.join(tags)}.")
+    if not policy.unattended and (unread := unread_sets(root)):
+        raise UsageError(f"{unread[0].relative_to(root)} is not read where it lies. Move it up into evalsets/.")
     if not policy.unattended:
         raise UsageError("There are no cases to judge. Name them under spec.cases in an eval set; see 'mizan init'.")
 

@@ -63,7 +63,7 @@ def run(
             mizan_version=__version__,
         )
         add_base(record, checked, enforce_loosening=policy.enforce_loosening)
-        record.shard = shard_of(record, planned.sets, judged.count, selection, options.caching, policy.acceptance)
+        record.shard = shard_of(record, planned, judged.count, selection, options.caching, policy.acceptance)
         settle(record, sets_were_named=bool(selection.sets), acceptance=policy.acceptance)
         record.command = _command(options, record)
 

@@ -11,6 +11,7 @@ from mizan_action.gate.run_verdict import Acceptance
 from mizan_action.pipeline.options import Selection
 from mizan_action.records.folder import JOURNAL_FILE, RECORD_FILE, read_judgements, read_record
 from mizan_action.records.run import RunRecord, Shard
+from mizan_action.runner.judging import RunPlan
 from mizan_action.runner.plan import SetPlan
 from mizan_action.support.errors import UsageError
 from mizan_action.support.text import counted
@@ -25,7 +26,7 @@ class ShardFolder:
 
 def shard_of(
     record: RunRecord,
-    plans: Sequence[SetPlan],
+    planned: RunPlan,
     judgements: int,
     selection: Selection,
     caching: Caching,
@@ -37,7 +38,8 @@ def shard_of(
     return Shard(
         index=selection.shard[0],
         count=selection.shard[1],
-        digest=work_digest(plans, record.commit, record.base.commit if record.base else None),
+        variables=planned.sides.variables,
+        digest=work_digest(planned.sets, record.commit, record.base.commit if record.base else None),
         judgements=judgements,
         sets=list(selection.sets),
         tags=list(selection.tags),

@@ -35,6 +35,8 @@ class Change(Record):
     broken: list[str] = []
     fixed: list[str] = []
     """The ids of the first 1,000 cases that fell, or rose, by more than half the scale every time they were tried."""
+    fell_on_both_sides: list[str] = []
+    """Cases that fell as far, but on which the base fell too when it was answered again."""
     broken_count: int = 0
     fixed_count: int = 0
     tags: list[str] = []
@@ -342,6 +344,8 @@ class Shard(Record):
     count: int
     digest: str
     """Of the commits, manifests, cases and judges. Equal for the shards of one run."""
+    variables: str = ""
+    """A digest of the values that its targets were given. The merge answers cases again only with the same."""
     judgements: int = 0
     """Lines in its judgements.jsonl."""
     sets: list[str] = []

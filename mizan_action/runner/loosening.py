@@ -135,20 +135,24 @@ def _watches_less(before: TargetSpec, after: TargetSpec) -> bool:
 def _cases(head: SetPlan, base: BaseSide, removed: Sequence[Case]) -> Iterator[Change]:
     if removed:
         yield head.evalset.at("spec", "cases"), f"Removed {_named(removed)}."
-    relabelled, excused, narrowed, untagged, edited = [], [], [], [], []
+    relabelled, excused, narrowed, untagged, retagged, edited = [], [], [], [], [], []
     target = base.plan.evalset.value.spec.target
     for position, case in enumerate(head.all_cases()):
         if before := base.cases.get(position):
             relabelled += [case] if _labels_changed(head, before, case) else []
             excused += [case] if before.must_pass and not case.must_pass else []
             narrowed += [case] if case.metric not in ("", before.metric) else []
-            untagged += [case] if head.takes(before.tags) and not head.takes(case.tags) else []
+            if head.takes(before.tags) and not head.takes(case.tags):
+                untagged.append(case)
+            elif not set(before.tags) <= set(case.tags):
+                retagged.append(case)
             edited += [case] if target and _question(before, target) != _question(case, target) else []
     found: Mapping[str, list[Case]] = {
         "Changed or removed the label of": relabelled,
         "Took mustPass off": excused,
         "Changed which metric judges": narrowed,
         "Took the tag that this run judges off": untagged,
+        "Took a tag off": retagged,
         "Edited the question of": edited,
     }
     yield from ((cases[0].place, f"{verb} {_named(cases)}.") for verb, cases in found.items() if cases)

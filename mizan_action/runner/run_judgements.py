@@ -49,6 +49,7 @@ class RunJudgements:
         result, picks = decide_set(rules, members, set_scores, changes, self.read)
         if rules.agreement_min is not None and result.scored and not any(each.agreement for each in result.members):
             self.notices.append(f"{result.id}: agreement.min was not checked, because no label applies in this run.")
+        self.notices += [f"{result.id}: {notice}" for notice in changes.notices]
         if rules.target_changed and changes.answers_are_the_same:
             self.notices.append(
                 f"{result.id}: files that the target watches changed, and no answer did. If they should have, the "

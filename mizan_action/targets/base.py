@@ -142,6 +142,8 @@ class Target(ABC):
             values = {}
         if absent := [name for name in self.spec.output if name not in values]:
             raise BadReply(f"The target must give a JSON object with '{absent[0]}', but gave: {text[:200]!r}")
+        if values[answer := "response" if "response" in self.spec.output else self.spec.output[0]] is None:
+            raise BadReply(f"The target gave null for '{answer}', which is no answer.")
         try:
             return {name: self._visible(cell_value(values[name], name, Place(""))) for name in self.spec.output}
         except Unreadable as unreadable:

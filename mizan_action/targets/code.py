@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from copy import copy
+from functools import cached_property
 from typing import Any
 
 from mizan_action.calls.cache import key_of
@@ -16,6 +17,7 @@ from mizan_action.targets.base import Side, TargetError, TargetKind
 from mizan_action.targets.called import CalledTarget
 from mizan_action.targets.changes import first_few
 from mizan_action.targets.checkout.head import Checkout
+from mizan_action.targets.checkout.pythons import stale_copies
 from mizan_action.targets.processes import Program
 from mizan_action.targets.set_ups import SetUp, SetUpScheduler
 from mizan_action.targets.variables import CachedValues, Values, environment, hashed_values
@@ -98,7 +100,17 @@ class CodeTarget(CalledTarget):
         async with self.set_ups.turn(self.checkout, self.set_id):
             yield
 
+    @cached_property
+    def _stale_file(self) -> str:
+        """A file whose installed copy is not as it is in the checkout, so that the answers would be of other code."""
+        if self.spec.setup or self.checkout.top != self.checkout.real_top:
+            return ""
+        return next(stale_copies(self.program(self.command), self.files, self.checkout.top), "")
+
     async def call(self, question: dict[str, Any]) -> str:
+        if self._stale_file:
+            fix = "Install the repository again, or give the target a `setup` such as [pip, install, .]."
+            raise TargetError(f"The installed copy of {self._stale_file} is not the one in the checkout. {fix}")
         self._has_run = True
         return redacted(await self._application.call(question), named_like_secrets(self._listed.items()))
 

@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
+from mizan_action.calls.cache import key_of
 from mizan_action.judges.backends import Judges
 from mizan_action.sources.revisions import checkout_top, head_commit
 from mizan_action.sources.work_tree import has_edits
@@ -46,6 +47,12 @@ class Sides:
     def take_turns(self) -> bool:
         """Whether a target has a set-up, so that the runner must finish with one side before it asks the other."""
         return self._set_ups.needed
+
+    @property
+    def variables(self) -> str:
+        """A digest of the values that the targets get. It is empty if they get none."""
+        values = [each.values for each in self._with_code if each.values]
+        return key_of(values).hex() if values else ""
 
     def notices(self) -> list[str]:
         """What a reader must know about the answers, once they are made."""

@@ -194,3 +194,68 @@ def test_a_merge_that_cannot_try_a_case_again_is_incomplete(app, monkeypatch, tm
     assert app.in_shards().code == 1
     monkeypatch.chdir(app.shared)
     assert mizan("merge", "parts", "--out", tmp_path / "merged").code == 3
+
+
+def test_crashes_of_the_base_outweigh_no_broken_case(app):
+    app.evalset(10, ["demo/fine"])
+    app.prompt(q0="crash", q1="crash")
+    app.release()
+    app.prompt(q0="rude", q1="rude", q2="rude")
+    result = app.pull_request()
+    assert (result.code, result.change["broken"], "It crashed." in result.json["notices"][0]) == (1, ["q2"], True)
+
+
+def test_a_base_that_crashes_with_the_heads_dependencies_was_not_fixed(app):
+    app.evalset(10)
+    app.prompt(q0="crash")
+    app.repo.commit()
+    app.prompt(q0="rude")
+    app.repo.write("requirements.txt", "other-retriever==1\n")
+    assert app.pull_request().code == 3
+
+
+@pytest.mark.parametrize(("member", "cases", "code"), [("demo/fine", 2, 3), ("demo/score", 6, 3), ("demo/score", 2, 0)])
+def test_cases_that_fall_on_both_sides_are_not_cleared_by_that(app, member, cases, code):
+    app.evalset(10, [member])
+    app.release()
+    app.prompt(unused="fine")
+    (app.shared / "installed").write_text(json.dumps({f"q{at}": "rude" for at in range(cases)}))
+    result = app.pull_request()
+    assert (result.code, len(result.change["fell_on_both_sides"]), "`q0`, `q1`" in app.first_lines) == (
+        code,
+        cases,
+        True,
+    )
+
+
+def test_one_case_that_was_lucky_in_the_cache_blocks_nothing(app):
+    app.evalset(4, ["demo/fine"])
+    app.release()
+    app.prompt(unused="fine")
+    (app.shared / "installed").write_text(json.dumps({"q0": "rude"}))
+    assert app.pull_request().code == 0
+
+
+def test_a_merge_with_other_variables_than_the_shards_confirms_nothing(app, monkeypatch):
+    target = {"command": ["printenv", "TONE"], "env": ["TONE"]}
+    app.repo.evalset(members=["demo/fine"], rows=questions(2, 0), target=target, aggregation={"gate": True})
+    monkeypatch.setenv("TONE", "fine")
+    app.release()
+    monkeypatch.setenv("TONE", "rude")
+    assert app.in_shards().code == 1
+    monkeypatch.setenv("TONE", "fine")
+    assert mizan("merge", app.shared / "parts").code == 3
+
+
+def test_a_null_answer_among_several_outputs_is_the_targets_failure(app):
+    target = {"command": ["cat", "answer.json"], "output": ["context", "response"]}
+    app.repo.write("answer.json", '{"context": null, "response": null}')
+    app.repo.evalset(members=["demo/score"], rows=questions(1, 0), target=target)
+    assert (app.release().code, app.repo.judgements()[0]["cause"]) == (3, "target")
+
+
+def test_taking_a_tag_off_is_a_loosening(app):
+    store(app, responses("fine", tags="billing"))
+    app.release()
+    store(app, responses("fine", tags="other"))
+    assert app.pull_request().json["loosened"][0]["message"] == "Took a tag off 1 case: c0."

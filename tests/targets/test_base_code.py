@@ -190,6 +190,16 @@ def test_a_plain_install_needs_a_set_up(app, installed):
         assert f"The installed copy of {BOT} is not the base's code. Give the target a `setup`" in app.ask("base")[0]
 
 
+def test_a_plain_install_that_is_older_than_the_head_gives_no_answer_to_cache(app):
+    app.start([".venv/bin/python", "run.py"], ignored=".venv")
+    site = Environment(app.root / ".venv").site
+    by_copy(site, app.root)
+    app.ruin(BOT)
+    assert f"The installed copy of {BOT} is not the one in the checkout" in app.ask("head")[0]
+    by_copy(site, app.root)
+    assert app.ask("head") == ["rude"]
+
+
 def test_a_plain_install_is_compared_if_it_is_set_up_unchanged_or_hidden(app, monkeypatch):
     install = sh("cp -R src/shop .venv/lib/*/site-packages/")
     app.write("tone.txt", "fine")

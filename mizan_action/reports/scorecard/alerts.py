@@ -37,6 +37,12 @@ def _broken(result: SetResult) -> Iterator[Line]:
         yield line("on ", case_list(names, total), _by(members, result))
 
 
+def _fell_on_both_sides(result: SetResult) -> Iterator[Line]:
+    changes = (member.change for member in result.members if member.change)
+    if names := list(dict.fromkeys(name for change in changes for name in change.fell_on_both_sides)):
+        yield line("on ", case_list(names, len(names)), ", perhaps through a dependency or a service")
+
+
 def _by(members: Sequence[MemberResult], result: SetResult) -> Line:
     return line(", by ", code(members[0].metric)) if len(members) == 1 < len(result.members) else ()
 
@@ -69,6 +75,7 @@ def _quarantined(result: SetResult) -> Iterator[Line]:
 
 _ABOUT_SETS: dict[str, Callable[[SetResult], Iterator[Line]]] = {
     "Broken:": _broken,
+    "Fell, also when the base was answered again:": _fell_on_both_sides,
     "Errors:": _errors,
     "Not compared:": _uncompared,
     "Refreshed:": _refreshed,

@@ -55,6 +55,8 @@ def what_happened(highlight: Highlight) -> Line:
     verdict = code(verdict_text(highlight.verdict))
     if highlight.error is not None or highlight.kind == "error":
         return line("gave no score")
+    if highlight.kind == "fell" and highlight.base_score is None:
+        return line("preferred the base's answer")
     if highlight.kind == "fell":
         return line(f"fell from {number(highlight.base_score)} to {number(highlight.score, highlight.base_score)}")
     if highlight.kind == "flipped":

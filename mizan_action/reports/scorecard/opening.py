@@ -42,7 +42,7 @@ def title(record: RunRecord) -> str:
     aside = " (accepted)" if _is_accepted(record) else " (does not block)" if _does_not_block(record) else ""
     parts = [f"{record.verdict}{aside}: {_outcome(record)}"]
     changes = [member.change for result in record.sets for member in result.members if member.change]
-    if record.verdict == "PASSED" and any(change.broken for change in changes):
+    if record.verdict == "PASSED" and any(change.broken or change.fell_on_both_sides for change in changes):
         parts.append("some cases broke")
     if record.loosened:
         parts.append("the gate was loosened")
@@ -76,6 +76,8 @@ def _outcome(record: RunRecord) -> str:
     if set(verdicts) == {"SKIPPED"}:
         judged = any(member.scored for result in record.sets for member in result.members)
         return "no eval set was judged in full" if judged else "nothing was judged"
+    if record.verdict == "INCOMPLETE" and record.verdict not in verdicts:
+        return "a set of the base was not run"
     first, *others = dict.fromkeys(verdicts)
     whole = counted(len(verdicts), "eval set")
     words = {"PASSED": "passed", "FAILED": "failed", "INCOMPLETE": "left unfinished", "SKIPPED": "skipped"}

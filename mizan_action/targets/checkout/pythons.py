@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -92,13 +92,24 @@ def installed_copies(
             yield name
 
 
-def _installed_from(site: Path, head: Path, base: Path) -> Iterator[Path]:
+def stale_copies(program: Program, files: Iterable[str], head: Path) -> Iterator[str]:
+    """The files of the checkout of which the program's environment holds another version, from `pip install .`."""
+    first, sources = _searched_first(program), [head / name for name in files if name.endswith(".py")]
+    for site in (site for folder in virtual_environments(program) for site in folder.glob("lib/*/site-packages")):
+        for copy in _installed_from(site, head, None):
+            own = [file for file in sources if file.parts[-len(copy.parts) :] == copy.parts]
+            is_used = own and not any((folder / copy).exists() for folder in first) and (site / copy).is_file()
+            if is_used and all(file.is_file() and file.read_bytes() != (site / copy).read_bytes() for file in own):
+                yield own[0].relative_to(head).as_posix()
+
+
+def _installed_from(site: Path, head: Path, base: Path | None) -> Iterator[Path]:
     """The files that an installer copied from the head's checkout, as paths from `site`."""
     for origin in site.glob("*.dist-info/direct_url.json"):
         with suppress(OSError, ValueError, LookupError):
             record = json.loads(origin.read_bytes())
             source = Path(unquote(urlsplit(record["url"]).path)).resolve()
-            is_heads = source.is_relative_to(head) and not source.is_relative_to(base)
+            is_heads = source.is_relative_to(head) and not (base and source.is_relative_to(base))
             # A wheel that is kept in the repository is more likely somebody else's package than a build.
             if "dir_info" in record and not record["dir_info"].get("editable") and is_heads:
                 lines = origin.with_name("RECORD").read_text(encoding="utf-8").splitlines()
