@@ -36,7 +36,7 @@ def test_a_pull_request_fails_cold_and_passes_warm(request, needs, hosted, githu
     hosted.origin.write("mizan.yaml", {"defaultModel": "openai:judge"})
     hosted.origin.evalset("demo/other", rows=[{"response": "Not asked for."}])
     key = 'it\'s "$(a)" key'
-    runner = start(hosted, tmp_path, {"sets": "demo/set\n", "comment-key": key, "max-calls": "10"})
+    runner = start(hosted, tmp_path, {"sets": "demo/set\n", "comment-key": key, "max-calls": "50"})
     judge = [
         f"--secret=OPENAI_API_KEY={openai.environment['OPENAI_API_KEY']}",
         f"--var=OPENAI_BASE_URL={openai.url}/v1",

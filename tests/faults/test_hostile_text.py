@@ -70,7 +70,9 @@ def job(hosted, github, openai):
 
 def test_it_stays_text_on_github_in_junit_and_on_the_terminal(job, hosted, github, monkeypatch):
     (comment,) = github.comments
-    for markdown in (comment["body"].partition("\n")[2], job.summary):
+    _, acceptable, shown = comment["body"].split("\n", 2)
+    assert re.fullmatch(r"<!-- mizan-action acceptable=[0-9a-f,]+ -->", acceptable)
+    for markdown in (shown, job.summary):
         page = Rendered(markdown)
         assert set(page.tags) <= OUR_TAGS | TABLE_TAGS | {"a"} and "<!--" not in markdown
         assert page.tags.count("a") == markdown.count(f"]({github.url}/")
