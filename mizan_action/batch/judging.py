@@ -38,7 +38,7 @@ def judging_in_batches(
 
 def _batched_judge(member: PlannedMember) -> Judge | None:
     """The member's judge, if its calls go to batch prediction."""
-    can_wait = member.rules.kind != "prebuilt" and not member.rules.skipped
+    can_wait = member.bound is not None and member.bound.metric.batchable and not member.rules.skipped
     return member.judge if can_wait and member.judge and member.judge.can_batch else None
 
 

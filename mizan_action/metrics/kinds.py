@@ -35,7 +35,6 @@ _TABLE: list[type[Metric]] = [
 ]
 KINDS = {each.kind: each for each in _TABLE}
 DEFAULT_KIND = Pointwise.kind
-COMPUTED_KINDS = tuple(name for name, each in KINDS.items() if not each.judged)
 
 
 def aliases() -> dict[str, str]:

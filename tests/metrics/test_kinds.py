@@ -114,16 +114,6 @@ EXCEPTIONS = {
     ("manifests/native.py", "computation"),
     ("manifests/native.py", "prebuilt"),
 }
-# These still compare names where a trait would do. Take each out once it reads the trait.
-UNCONVERTED = {
-    "batch/judging.py",
-    "cli/eval_output.py",
-    "evals/adaptive.py",
-    "evals/doctor.py",
-    "evals/flag_fields.py",
-    "evals/single.py",
-    "evals/single_outcome.py",
-}
 
 
 def kinds_named_in(source):
@@ -157,7 +147,7 @@ def test_no_kind_is_named_outside_its_module():
         for name in kinds_named_in(path.read_text())
         if path != homes[name]
     }
-    assert {(file, name) for file, name in named if file not in UNCONVERTED} == EXCEPTIONS
+    assert set(named) == EXCEPTIONS
 
 
 @pytest.mark.parametrize(
