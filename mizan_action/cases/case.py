@@ -5,11 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from mizan_action.cases.assertions import Written, is_assertion_column, written_assertions
 from mizan_action.cases.columns import Columns as Columns
 from mizan_action.cases.columns import is_reserved
 from mizan_action.cases.values import as_json, as_typed, cell_value, with_type
+from mizan_action.manifests.yaml_values import YamlMap
 from mizan_action.support.findings import Finding, Place, Unreadable
 from mizan_action.support.text import one_line
 
@@ -17,11 +19,25 @@ Report = Callable[[Finding], None]
 Row = tuple[int, Any]
 """A line number, and what the file holds for the case that starts there."""
 
+TOOL_CALLS = "toolCalls"
+"""The column, or the target's output, that holds the tools which an answer called."""
 NESTED_KEYS = ("fields", "files", "gcs")
 ROW_NOTES = ("tier", "category", "source")
 """What the original's nested rows say about themselves. A field of the same name comes first."""
 YES = frozenset({"true", "yes", "y", "1", "pass", "passed", "x"})
 NO = frozenset({"false", "no", "n", "0", "fail", "failed"})
+
+
+class Usage(NamedTuple):
+    """What a target's answer took. None means that it is not known."""
+
+    latency: float | None = None
+    """In seconds, as measured when the answer was made."""
+    cost: float | None = None
+    """In US dollars."""
+    tokens: int | None = None
+    cached: bool = False
+    """The answer was made by an earlier run."""
 
 
 @dataclass(slots=True)
@@ -46,6 +62,10 @@ class Case:
     """Shared by the cases of a set."""
     added: tuple[str, ...] = ()
     """The values that `spec.inputs` made, which are no columns of the row."""
+    assertions: tuple[Written, ...] = ()
+    """Its own, which no target sees."""
+    usage: Usage | None = None
+    """Is set once a target has answered it."""
 
 
 def build_case(row: Any, columns: Columns, place: Place, folder: Path) -> Case:
@@ -62,6 +82,9 @@ def build_case(row: Any, columns: Columns, place: Place, folder: Path) -> Case:
             for key, item in as_typed(value).items():
                 _put(case.values, columns.name(key), item, place)
             case.media_columns |= frozenset(map(columns.name, value) if name != "fields" else ())
+        elif is_assertion_column(name):
+            line = row.lines.get(typed, place.line) if isinstance(row, YamlMap) else place.line
+            case.assertions += tuple(written_assertions(name, value, Place(place.file, line)))
         elif not (typed in ROW_NOTES and typed in fields):
             keeps_meaning = is_reserved(name) and (name not in columns.inputs or name in fields)
             _put(reserved if keeps_meaning else case.values, name, value, place)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from mizan_action.cases.assertions import is_assertion_column
 from mizan_action.cases.paths import JsonPath, Steps, without
 from mizan_action.cases.values import sendable
 
@@ -79,7 +80,7 @@ class Columns:
 
     def is_known(self, typed: str) -> bool:
         name = self._spelling(typed.strip())
-        return name in self._exact or is_reserved(name)
+        return name in self._exact or is_reserved(name) or is_assertion_column(name)
 
     def _spelling(self, typed: str) -> str:
         if typed.lower().startswith("expected.") and typed not in self.inputs:

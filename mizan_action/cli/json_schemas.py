@@ -12,8 +12,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from mizan_action.calibration.record import Calibration
+from mizan_action.checks.table import assertion_schema
 from mizan_action.manifests.base import Model
-from mizan_action.manifests.evalset import EvalSet
+from mizan_action.manifests.evalset import EvalSet, EvalSetSpec
 from mizan_action.manifests.pack import Pack
 from mizan_action.manifests.project import Project
 from mizan_action.manifests.template import MetricTemplate
@@ -25,6 +26,7 @@ SCHEMAS: dict[str, type[BaseModel]] = {
     "pack.schema.json": Pack,
     "metric-template.schema.json": MetricTemplate,
     "eval-set.schema.json": EvalSet,
+    "eval.schema.json": EvalSetSpec,
     "mizan.schema.json": Project,
     "run.schema.json": RunRecord,
     "judgement.schema.json": Judgement,
@@ -55,11 +57,25 @@ def _field_docstrings(model: type[BaseModel]) -> dict[str, str]:
     return docstrings
 
 
+def _add_assertions(schema: dict[str, Any], spec: dict[str, Any]) -> None:
+    """The models take any value for them, since a case's are read with the case. Editors need the checks."""
+    one = {"$ref": "#/$defs/Assertion"}
+    several = {"anyOf": [{"type": "array", "items": one}, one]}
+    schema["$defs"]["Assertion"] = assertion_schema(one["$ref"])
+    spec["properties"]["assert"] |= several
+    listed = next(branch for branch in spec["properties"]["cases"]["anyOf"] if branch["type"] == "array")
+    next(branch for branch in listed["items"]["anyOf"] if branch["type"] == "object")["properties"] = {
+        "assert": several
+    }
+
+
 def schema_text(model: type[BaseModel]) -> str:
     # A manifest's schema says what may be written; a record's, what is.
     schema = model.model_json_schema(
         schema_generator=_Generator, mode="validation" if issubclass(model, Model) else "serialization"
     )
+    if model in (EvalSet, EvalSetSpec):
+        _add_assertions(schema, schema["$defs"].get("EvalSetSpec", schema))
     return json.dumps({"$schema": _Generator.schema_dialect, **schema}, indent=2) + "\n"
 
 

@@ -17,6 +17,10 @@ ModelOption = Annotated[str, typer.Option(metavar="JUDGE", help="The judge for e
 TagOption = Annotated[
     list[str] | None, typer.Option(metavar="TAG", help="Only the cases, or sets, with this tag. Repeatable.")
 ]
+CaseOption = Annotated[list[str] | None, typer.Option(metavar="ID", help="Only the case with this id. Repeatable.")]
+SampleOption = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Only N cases of each set, the same each time.")
+]
 NoCacheOption = Annotated[bool, typer.Option("--no-cache", help="Judge afresh, and keep nothing.")]
 RefreshOption = Annotated[
     bool, typer.Option("--refresh", help="Answer and judge the failing cases afresh, and keep that for later runs.")
@@ -38,6 +42,8 @@ def run(
     base: BaseOption = "",
     model: ModelOption = "",
     tag: TagOption = None,
+    case: CaseOption = None,
+    sample: SampleOption = None,
     concurrency: ConcurrencyOption = None,
     no_cache: NoCacheOption = False,
     refresh: RefreshOption = False,
@@ -62,7 +68,14 @@ def run(
 
     options = RunOptions(
         revisions=Revisions(base),
-        selection=Selection(tuple(sets or ()), tuple(comma_split(tag)), model, parse_shard(shard)),
+        selection=Selection(
+            tuple(sets or ()),
+            tuple(comma_split(tag)),
+            model,
+            parse_shard(shard),
+            cases=tuple(case or ()),
+            sample=sample,
+        ),
         policy=Policy(acceptance=Acceptance() if accept_regression else None),
         limits=Limits(concurrency, max_calls, max_cost),
         caching=Caching(not no_cache, refresh),
@@ -120,6 +133,8 @@ def plan(
     base: BaseOption = "",
     model: ModelOption = "",
     tag: TagOption = None,
+    case: CaseOption = None,
+    sample: SampleOption = None,
     no_cache: NoCacheOption = False,
     output: OutputOption = Output.table,
 ) -> None:
@@ -130,7 +145,7 @@ def plan(
     from mizan_action.reports.forecast import HEADINGS, forecast_rows, forecast_summary
     from mizan_action.support.findings import has_errors
 
-    selection = Selection(tuple(sets or ()), tuple(comma_split(tag)), model)
+    selection = Selection(tuple(sets or ()), tuple(comma_split(tag)), model, cases=tuple(case or ()), sample=sample)
     result = forecast(RunOptions(revisions=Revisions(base), selection=selection, caching=Caching(not no_cache)))
     if output is Output.json:
         print_json(result.model_dump(mode="json"))

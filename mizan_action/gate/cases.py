@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from mizan_action.metrics.aggregation import aggregate
-from mizan_action.records.judgement import Value
+from mizan_action.records.judgement import ASSERTIONS, Value
 from mizan_action.records.run import MemberRules, SetRules
 
 _ROUNDING = 1e-9
@@ -32,7 +32,7 @@ class Assessment(NamedTuple):
     erred: bool
     """Some member left the case unscored."""
     misses_threshold: bool
-    """On its own, it falls short of the set's threshold or of a member's."""
+    """On its own, it falls short of the set's threshold or of a member's, or fails an assertion."""
     failing: bool
     """It misses a threshold, or a yes-or-no member that has no threshold said no."""
 
@@ -76,6 +76,9 @@ def assess_case(rules: SetRules, members: Sequence[MemberRules], outcomes: Seque
     scores, weights = [], []
     erred = counted_erred = misses = fails = False
     for outcome in outcomes:
+        if outcome.member == ASSERTIONS:
+            erred, misses = erred or outcome.status == "error", misses or outcome.score == 0
+            continue
         member, score = members[outcome.member], outcome.score
         if outcome.status == "error":
             erred, counted_erred = True, counted_erred or member.counted

@@ -8,7 +8,7 @@ from mizan_action.gate.broken import MOST_TRIED
 from mizan_action.gate.highlights import Reader
 from mizan_action.gate.reasons import WAY_OUT, Reason, commonest_error, reason_key
 from mizan_action.gate.set_scores import CaseMarks, Mark, SetScores
-from mizan_action.records.judgement import Side
+from mizan_action.records.judgement import ASSERTIONS, Side
 from mizan_action.records.run import MemberRules, SetRules
 from mizan_action.support.text import counted
 
@@ -75,11 +75,11 @@ def too_many_errors(
         why = commonest_error(halted or erred, read)
         yield Reason(f"{len(erred):,} of {counted(len(heads), 'judgement')} went unscored. {why}")
         return
-    by_member = [_only_head_scored(rules, cases, index) for index in range(len(members))]
+    by_member = [_only_head_scored(rules, cases, index) for index in (*range(len(members)), ASSERTIONS)]
     lost = [mark for marks in by_member for mark in marks]
     whole = any(marks and len(marks) == len(set_scores.marks("base", marks[0].member)) for marks in by_member)
     # A member that compares the two answers has no judgement of the head where the base has no answer.
-    total = len(heads) + sum(members[mark.member].relative for mark in lost)
+    total = len(heads) + sum(mark.member != ASSERTIONS and members[mark.member].relative for mark in lost)
     if lost and (whole or _exceeds(rules, [*erred, *lost], total)):
         why = commonest_error([mark for mark in lost if mark.cause in ("budget", "stopped")] or lost, read)
         text = f"{len(lost):,} of {counted(total, 'judgement')} of the base went unscored, and so uncompared."
@@ -99,7 +99,9 @@ def _only_head_scored(rules: SetRules, cases: Sequence[CaseMarks], member: int) 
     found = []
     for case in cases:
         base = case.find(member, "base")
-        if base and base.status == "error" and not base.keeps_failing and (rules.has_target or base.cause != "input"):
+        # An assertion that cannot be applied to the base's answer only leaves a failure new rather than old.
+        is_excused = base and base.cause == "input" and (member == ASSERTIONS or not rules.has_target)
+        if base and base.status == "error" and not base.keeps_failing and not is_excused:
             head = case.find(member, "head")
             found += [base] if head is None or head.status == "ok" else []
     return found

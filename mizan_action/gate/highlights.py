@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
-from mizan_action.gate.cases import Assessment, agrees, falls_short, member_fails, on_unit_scale, within_of
+from mizan_action.gate.cases import Assessment, agrees, assess_case, falls_short, member_fails, on_unit_scale, within_of
 from mizan_action.gate.set_scores import CaseMarks, Mark
 from mizan_action.metrics.verdict_types import distance
-from mizan_action.records.judgement import Judgement
+from mizan_action.records.judgement import ASSERTIONS, Judgement
 from mizan_action.records.run import Highlight, HighlightKind, MemberRules, SetRules
 from mizan_action.support.text import shortened
 
@@ -43,7 +43,11 @@ def pick_highlights(
 def _case_picks(
     rules: SetRules, members: Sequence[MemberRules], case: CaseMarks, assessment: Assessment
 ) -> Iterator[Pick]:
-    heads = case.of("head")
+    heads = [mark for mark in case.of("head") if mark.member != ASSERTIONS]
+    if checks := case.find(ASSERTIONS, "head"):
+        assessment = assess_case(rules, members, heads)
+        if checks.status == "error" and checks.cause not in ("stopped", "budget"):
+            yield Pick("error", 0, checks)
     picks = [pick for head in heads if (pick := _mark_pick(rules, members[head.member], case, head))]
     if assessment.failing:
         rank, weakest = _weakest(rules, members, heads, assessment)
@@ -101,23 +105,23 @@ def describe(picks: Sequence[Pick], read: Reader) -> list[Highlight]:
                 kind=pick.kind,
                 case=shortened(head.case, 200),
                 metric=head.metric,
-                file=head.file,
-                line=head.line,
+                file=head.assertion_file or head.file,
+                line=head.assertion_line if head.assertion_file else head.line,
                 score=head.score,
                 verdict=head.verdict,
                 label=head.label,
                 explanation=shortened(head.explanation, TEXT_LIMIT),
                 error=head.error and shortened(head.error, TEXT_LIMIT),
-                inputs={name: _excerpt(text, before.get(name)) for name, text in shown.items()},
+                inputs={name: excerpt(text, before.get(name)) for name, text in shown.items()},
                 base_score=base.score if base else None,
                 base_verdict=base.verdict if base else None,
-                base_inputs={name: _excerpt(text, shown.get(name)) for name, text in before.items()},
+                base_inputs={name: excerpt(text, shown.get(name)) for name, text in before.items()},
             )
         )
     return highlights
 
 
-def _excerpt(text: str, other: str | None) -> str:
+def excerpt(text: str, other: str | None) -> str:
     """Shortened so as to keep the first place where it differs from the other side's text."""
     same = len(os.path.commonprefix([text, other or ""]))  # noqa: RUF071
     start = same - TEXT_LIMIT // 4 if same > TEXT_LIMIT * 3 // 4 else 0

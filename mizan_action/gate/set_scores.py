@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from mizan_action.records.judgement import Again, Cause, Judgement, Value
+from mizan_action.cases.case import Usage
+from mizan_action.records.judgement import ASSERTIONS, Again, Cause, Judgement, Value
 
 Role = Literal["head", "base", "confirmation", "judge"]
 """Which of a case's judgements this is: the head's, or one of the base's three."""
@@ -31,6 +32,16 @@ class Mark:
     """Where the journal holds the whole judgement."""
     again: Again | None = None
     keeps_failing: bool = False
+    start: int = 0
+    lines: int = 1
+    """One mark stands for all the assertions of one side of a case. Their lines follow each other from `start`."""
+
+    def include(self, assertion: Judgement, offset: int) -> None:
+        """A failure and an error both count, and `offset` is that of the first error."""
+        self.lines += 1
+        self.score = 0 if 0 in (self.score, assertion.score) else self.score
+        if assertion.status == "error" and self.status == "ok":
+            self.status, self.cause, self.offset = "error", assertion.cause, offset
 
 
 @dataclass(slots=True)
@@ -41,6 +52,8 @@ class CaseMarks:
     group: str
     quarantined: bool
     marks: list[Mark]
+    usage: Usage | None = None
+    base_usage: Usage | None = None
 
     def of(self, role: Role) -> list[Mark]:
         return [mark for mark in self.marks if mark.role == role]
@@ -72,6 +85,12 @@ class SetScores:
             case = CaseMarks(judgement.position, tags, judgement.must_pass, judgement.group, judgement.quarantined, [])
             self._cases[judgement.position] = case
         role = _role(judgement)
+        if judgement.latency is not None and role in ("head", "base"):
+            usage = Usage(judgement.latency, judgement.cost, None, judgement.cached_answer)
+            case.usage, case.base_usage = (usage, case.base_usage) if role == "head" else (case.usage, usage)
+        if judgement.assertion and (mark := case.find(ASSERTIONS, role)):
+            mark.include(judgement, offset)
+            return
         case.marks.append(
             Mark(
                 judgement.member,
@@ -88,6 +107,7 @@ class SetScores:
                 offset,
                 judgement.again,
                 judgement.keeps_failing,
+                offset,
             )
         )
         if len(case.marks) > 1:
@@ -127,8 +147,9 @@ class SetScores:
         every = (mark for case in self.cases for mark in case.marks)
         return [mark for mark in every if mark.role == role and member in (None, mark.member)]
 
-    def offsets(self) -> Iterator[int]:
-        return (mark.offset for case in self.all_cases for mark in case.marks)
+    def stretches(self) -> Iterator[tuple[int, int]]:
+        """Where each mark's lines start in the journal, and how many they are."""
+        return ((mark.start, mark.lines) for case in self.all_cases for mark in case.marks)
 
 
 def _role(judgement: Judgement) -> Role:

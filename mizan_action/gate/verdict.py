@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from mizan_action.gate.assertions import assertion_failures, count_assertions
 from mizan_action.gate.cases import Assessment, assess_case, falls_short
 from mizan_action.gate.changes import Changes
 from mizan_action.gate.comparison import Comparison
@@ -10,6 +11,7 @@ from mizan_action.gate.figures import mean_score, member_results, tag_results
 from mizan_action.gate.highlights import Pick, Reader, pick_highlights
 from mizan_action.gate.reasons import Reason, case_ids, commonest_error, named, reason_key
 from mizan_action.gate.set_scores import CaseMarks, SetScores
+from mizan_action.gate.usage import exceeded_limits, unknown_usage, usage_figures
 from mizan_action.records.run import MemberResult, MemberRules, QuarantinedCase, SetResult, SetRules
 from mizan_action.support.text import counted
 
@@ -31,6 +33,8 @@ def decide_set(
         members=member_results(rules, members, set_scores, changes),
         tags=tag_results(cases),
         highlight_counts=counts,
+        assertions=count_assertions(set_scores) if rules.has_assertions else None,
+        usage=usage_figures(rules, set_scores.cases) if rules.has_target else [],
         quarantined=list(_quarantined(rules, members, set_scores, read)),
     )
     if rules.skipped:
@@ -40,7 +44,12 @@ def decide_set(
     gaps = [*map(Reason, rules.blocked), *uncompared, *_unjudged(result, set_scores, cases, read), *changes.gaps]
     # A regression that is already confirmed needs no more calls.
     gaps[:0] = () if changes.failures else budget_spent_later(set_scores, read)
-    failures = [*changes.failures, *map(Reason, _failures(result, cases, read))]
+    missed = [
+        *assertion_failures(result, set_scores, read),
+        *_failures(result, cases, read),
+        *exceeded_limits(result.usage),
+    ]
+    failures = [*changes.failures, *map(Reason, missed)]
     skips = list(_skips(result))
     result.verdict = "INCOMPLETE" if gaps else "FAILED" if failures else "SKIPPED" if skips else "PASSED"
     result.reasons = list(dict.fromkeys([*(reason.text for reason in (*gaps, *failures)), *skips]))
@@ -85,7 +94,7 @@ def _unjudged(result: SetResult, set_scores: SetScores, cases: Cases, read: Read
     if result.quarantined and not cases:
         yield Reason("Every case is in quarantine, so nothing was counted. Take some of them out of it.")
     elif not any(not error.keys for error in errors) and not result.blocked:
-        yield from map(Reason, _empty_thresholds(result))
+        yield from map(Reason, [*_empty_thresholds(result), *unknown_usage(result.usage if cases else ())])
 
 
 def _empty_thresholds(result: SetResult) -> Iterator[str]:
@@ -105,7 +114,8 @@ def _awaits_base(member: MemberResult) -> bool:
 def _failures(result: SetResult, cases: Cases, read: Reader) -> Iterator[str]:
     """The thresholds that the set missed."""
     if missed := [case for case, assessment in cases if case.must_pass and assessment.misses_threshold]:
-        yield f"{counted(len(missed), 'mustPass case')} missed a threshold: {named(missed, read)}."
+        what = "missed a threshold" + " or failed an assertion" * result.has_assertions
+        yield f"{counted(len(missed), 'mustPass case')} {what}: {named(missed, read)}."
     if falls_short(result.score, result.threshold):
         yield f"The score {_against(result.score, result.threshold)}."
     for member in result.members:
@@ -125,7 +135,9 @@ def _in_own_terms(member: MemberResult) -> str:
 
 def _skips(result: SetResult) -> Iterator[str]:
     yield from (f"{member.metric} was not judged: {member.skipped}." for member in result.members if member.skipped)
-    if all(map(_awaits_base, result.members)):
+    if result.skipped_assertions:
+        yield f"The assertions that need a judge were not tested: {result.skipped_assertions}."
+    if not result.has_assertions and all(map(_awaits_base, result.members)):
         yield "Every member compares the answers with the base's, and there are none to compare with."
 
 

@@ -85,7 +85,12 @@ def _row(case: JudgedCase, names: Sequence[str], with_text: bool) -> _Row:
     text = None
     if with_text:
         inputs = {name: shortened(value, TEXT_CHARACTERS) for each in case.head for name, value in each.inputs.items()}
-        said = {names[each.member]: shortened(each.error or each.explanation, TEXT_CHARACTERS) for each in case.head}
+        said = {
+            each.metric if each.member < 0 else names[each.member]: shortened(
+                each.error or each.explanation, TEXT_CHARACTERS
+            )
+            for each in case.head
+        }
         text = CaseText(inputs=inputs, explanations=said)
     return _Row(case.head[0].position, case.head[0].case, _rounded(case.assessment.score), marks, text)
 

@@ -10,6 +10,7 @@ from mizan_action.manifests.target import TargetSpec
 from mizan_action.support import limits
 
 Method = Literal["mean", "weighted-mean", "min", "max", "median", "sum"]
+Limit = Annotated[float, Field(ge=0)] | None
 
 
 class EvalSetMetadata(Model):
@@ -78,6 +79,23 @@ class AgreementGate(Model):
     """How near to its label a number must be to agree. By default an eighth of the scale: 0.5 on 1 to 5."""
 
 
+class Latency(Model):
+    """The most seconds that the target's answers may take."""
+
+    mean: Annotated[Limit, Hashed.NO, Loosens.IF_RAISED] = None
+    p50: Annotated[Limit, Hashed.NO, Loosens.IF_RAISED] = None
+    p90: Annotated[Limit, Hashed.NO, Loosens.IF_RAISED] = None
+    p95: Annotated[Limit, Hashed.NO, Loosens.IF_RAISED] = None
+    p99: Annotated[Limit, Hashed.NO, Loosens.IF_RAISED] = None
+    max: Annotated[Limit, Hashed.NO, Loosens.IF_RAISED] = None
+
+
+class Cost(Latency):
+    """The most US dollars that the target's answers may cost."""
+
+    total: Annotated[Limit, Hashed.NO, Loosens.IF_RAISED] = None
+
+
 class Display(Model):
     model_config = ConfigDict(extra="allow")
 
@@ -100,7 +118,16 @@ class EvalSetSpec(Model):
     """The target answers each case this many times, and the case's score is the mean."""
     quarantine: Annotated[dict[str, str], Hashed.NO, Loosens.BY_RULE] = {}
     """Case id to the reason. These cases are run and shown, but never counted."""
-    members: Annotated[list[Member], Field(min_length=1, max_length=limits.MEMBERS_PER_SET)]
+    members: Annotated[list[Member], Field(max_length=limits.MEMBERS_PER_SET)] = []
+    """Measures over many cases. A set needs members or assertions."""
+    assertions: Annotated[list[Any] | dict[str, Any] | None, Hashed.NO, Loosens.BY_RULE] = Field(
+        default=None, alias="assert"
+    )
+    """Tests that every case must pass. A case can have its own too."""
+    pass_rate: Annotated[Share, Hashed.NO, Loosens.IF_LOWERED] = 1
+    """The share of cases whose assertions must all hold."""
+    latency: Latency = Field(default_factory=Latency)
+    cost: Cost = Field(default_factory=Cost)
     aggregation: Aggregation = Field(default_factory=Aggregation)
     regression: Regression = Field(default_factory=Regression)
     agreement: AgreementGate = Field(default_factory=AgreementGate)

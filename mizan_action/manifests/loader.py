@@ -1,5 +1,6 @@
 """Loading a manifest file into its model, with a finding for each fault of structure."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -9,6 +10,7 @@ from pydantic import ValidationError
 from mizan_action.manifests.base import Model
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.pack import Pack
+from mizan_action.manifests.short_form import in_long_form, is_short_form
 from mizan_action.manifests.structure import Fault, faults_in, salvage
 from mizan_action.manifests.structure_messages import describe
 from mizan_action.manifests.template import MetricTemplate
@@ -36,6 +38,8 @@ class Loaded(Generic[M]):
     """The YAML as read, which knows its lines."""
     faults: frozenset[KeyPath] = frozenset()
     """In a draft, the keys that did not load. `value` holds stand-ins there."""
+    is_short: bool = False
+    """It is an eval set in the short form, whose `metadata` was not written by its author."""
 
     def at(self, *keys: str | int, offset: int | None = None) -> Place:
         return Place(self.file, line_of(self.data, keys, offset))
@@ -65,19 +69,31 @@ def load_draft(path: Path, file: str, model: type[Model] | None = None) -> tuple
     try:
         data, findings = read_document(path, file)
         data = {} if data is None else data
+        if is_short := model in (None, EvalSet) and is_short_form(data, path):
+            data = in_long_form(data, path)
         model = model or _model_for(data, file)
     except Unreadable as unreadable:
         return None, [unreadable.finding]
     try:
-        return Loaded(model.model_validate(data), path, file, data), findings
+        return Loaded(model.model_validate(data), path, file, data, is_short=is_short), findings
     except ValidationError as error:
         faults = faults_in(error, model)
     described, unsound = _described(faults[:_FAULTS_SHOWN], model, data, file)
+    if is_short:
+        described = [_without_spec(finding) for finding in described]
     if len(faults) > _FAULTS_SHOWN:
         message = f"{len(faults) - _FAULTS_SHOWN:,} more faults of structure are not shown."
         return None, [*findings, *described, Place(file).error("limit", message, "Mend these first.")]
     value = salvage(model, data)
-    return Loaded(value, path, file, data, unsound) if value else None, findings + described
+    return Loaded(value, path, file, data, unsound, is_short) if value else None, findings + described
+
+
+def _without_spec(finding: Finding) -> Finding:
+    """The short form has no key `spec` to speak of."""
+    texts = {"message": finding.message, "fix": finding.fix}
+    return finding.model_copy(
+        update={key: re.sub(r"\bspec\.| (in|under|of) '?spec'?(?![\w.]\w)", "", text) for key, text in texts.items()}
+    )
 
 
 def _described(

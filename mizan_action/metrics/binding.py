@@ -1,6 +1,6 @@
 """An eval set's members, each joined to its template and to the columns that fill its placeholders."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -134,10 +134,10 @@ def bind_member(
     return BoundMember(member, metric, columns)
 
 
-def known_columns(evalset: EvalSetSpec, members: Sequence[BoundMember]) -> UsedColumns:
+def known_columns(evalset: EvalSetSpec, members: Sequence[BoundMember], others: Iterable[str] = ()) -> UsedColumns:
     bound = {column for member in members for columns in member.columns.values() for column in columns}
     placeholders = frozenset(name for member in members for name in member.columns)
-    return UsedColumns(frozenset({*bound, *evalset.defaults}), placeholders, frozenset(media_columns(members)))
+    return UsedColumns(frozenset({*bound, *evalset.defaults, *others}), placeholders, frozenset(media_columns(members)))
 
 
 def media_columns(members: Sequence[BoundMember]) -> set[str]:

@@ -17,10 +17,10 @@ from mizan_action.pipeline.options import RunOptions
 from mizan_action.pipeline.prepare import plan_run
 from mizan_action.records.forecast import Forecast, MemberForecast, SetForecast
 from mizan_action.records.judgement import Judgement
-from mizan_action.records.run import Calls
+from mizan_action.records.run import Calls, MemberRules
 from mizan_action.runner.execute import Recorder, judge_sets
 from mizan_action.runner.judging import RunPlan
-from mizan_action.runner.plan import SetPlan
+from mizan_action.runner.plan import PlannedMember, SetPlan
 from mizan_action.support.settings import load_settings
 
 
@@ -84,15 +84,21 @@ def _scored_again_at_most(planned: RunPlan, plan: SetPlan, differing: int) -> in
     return 2 * (differing + min(differing, 2 * MOST_TRIED) * (rounds - 1))
 
 
+def _judges_of(plan: SetPlan) -> str | None:
+    return ", ".join(dict.fromkeys(each.rules.model for each in plan.scorers.values() if each.rules.model)) or None
+
+
 def _members(
     planned: RunPlan, plan: SetPlan, project: Project, cache: Cache, noted: set[bytes]
 ) -> Iterator[MemberForecast]:
     """Each member is run alone, so that the calls can be told apart."""
-    for member in plan.members:
+    assertions = [PlannedMember(MemberRules(metric="assert", model=_judges_of(plan)))] * plan.rules.has_assertions
+    for member in (*plan.members, *assertions):
+        rules = plan.rules.model_copy(update={"has_assertions": member in assertions})
         alone = [each if each is member else replace(each, bound=None) for each in plan.members]
         dry_run, seen = DryRun(cache, Spending(project.prices), noted), _JudgementCounts()
-        asyncio.run(_dry_run(planned, replace(plan, members=alone), dry_run, seen.add))
-        differing = seen.judgements if member.rules.relative else seen.differing
+        asyncio.run(_dry_run(planned, replace(plan, members=alone, rules=rules), dry_run, seen.add))
+        differing = seen.judgements if member.rules.relative else seen.differing * (member not in assertions)
         calls, again = dry_run.spending.calls, _scored_again_at_most(planned, plan, differing)
         calls_each = math.ceil((calls.made + calls.cached) / seen.judgements) if seen.judgements else 0
         unknown = member.judge and member.bound and dry_run.spending.unknown_cost(member.judge, member.bound.metric)

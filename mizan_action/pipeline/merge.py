@@ -87,7 +87,9 @@ def _as_the_shards_ran(first: ShardFolder, options: RunOptions) -> RunOptions:
     return replace(
         options,
         revisions=replace(options.revisions, base=(base.commit or "") if base else "", exact_base=True),
-        selection=Selection(tuple(shard.sets), tuple(shard.tags), shard.model),
+        selection=Selection(
+            tuple(shard.sets), tuple(shard.tags), shard.model, cases=tuple(shard.cases), sample=shard.sample
+        ),
         policy=replace(options.policy, acceptance=acceptance),
         caching=Caching(options.caching.on and not shard.no_cache, options.caching.refresh or shard.refresh),
     )
@@ -99,7 +101,7 @@ def _decided(results: Sequence[SetResult], faults: Sequence[str], judged: RunJud
     for result, comparison in zip(results, judged.compare([(each, each.members) for each in results]), strict=True):
         result.blocked += faults or ([_NOT_RECHECKED] if result.id in doubtful else [])
         whole, picks = judged.decide(result, result.members, Changes(comparison, judged.read))
-        whole.highlights = describe(picks, judged.read)
+        whole.highlights += describe(picks, judged.read)
         decided.append(whole)
     return decided
 

@@ -45,6 +45,10 @@ class Selection:
     shard: tuple[int, int] | None = None
     """Judge only this part, counted from 1, of that many."""
     validate_only: bool = False
+    cases: tuple[str, ...] = ()
+    """Ids. Empty means every case."""
+    sample: int | None = None
+    """At most this many cases of each set."""
 
 
 @dataclass(frozen=True)

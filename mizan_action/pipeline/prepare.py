@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from mizan_action.judges.backends import Judges
@@ -14,10 +15,11 @@ from mizan_action.runner.judging import RunPlan
 from mizan_action.runner.plan import SetPlan, plan_set
 from mizan_action.sources.repository import Repository, find_set
 from mizan_action.support.errors import UsageError
-from mizan_action.support.findings import has_errors
+from mizan_action.support.findings import did_you_mean, has_errors
 from mizan_action.targets.sides import Sides
 from mizan_action.validation.layout import unread_sets
 
+_IDS_COMPARED = 5_000
 _NO_JUDGE = "no judge is named. Set defaultModel in mizan.yaml ('local' is the embedded one), or the model input"
 
 
@@ -33,6 +35,8 @@ def plan_run(checked: Validated, judges: Judges, selection: Selection, policy: P
         plan_set(repository, each, judges, selection.model, selection.tags)
         for each in _chosen(repository, selection.sets)
     ]
+    if selection.cases or selection.sample:
+        _narrow(planned.sets, selection)
     if not selection.validate_only:
         _require_cases(planned.sets, selection.tags, policy, repository.root)
     for plan in planned.sets:
@@ -46,6 +50,13 @@ def plan_run(checked: Validated, judges: Judges, selection: Selection, policy: P
 def _chosen(repository: Repository, names: Sequence[str]) -> list[Loaded[EvalSet]]:
     named = [find_set(repository, name) for name in names]
     return list({each.value.id: each for each in named or repository.sets.values()}.values())
+
+
+def _narrow(plans: Sequence[SetPlan], selection: Selection) -> None:
+    found = {name for plan in plans for name in plan.narrow(selection.cases, selection.sample)}
+    if unknown := [name for name in selection.cases if name not in found]:
+        known = (case.id for plan in plans for case in islice(plan.all_cases(), _IDS_COMPARED))
+        raise UsageError(f"No case has the id '{unknown[0]}'. {did_you_mean(unknown[0], known)}".strip())
 
 
 def _require_cases(plans: list[SetPlan], tags: Sequence[str], policy: Policy, root: Path) -> None:
@@ -71,7 +82,7 @@ def _admit(plan: SetPlan, sides: Sides, policy: Policy) -> None:
     if policy.skip_without_credentials and plan.target and (lack := plan.target.missing_credentials()):
         plan.rules.skipped = f"Not judged: its target cannot run, because {lack}."
         return
-    for member in plan.members:
+    for member in plan.all_members:
         unnamed = policy.unattended and member.fell_to_local
         if unnamed:
             member.rules.model, member.rules.skipped = None, _NO_JUDGE
@@ -79,5 +90,6 @@ def _admit(plan: SetPlan, sides: Sides, policy: Policy) -> None:
             plan.rules.blocked.append(f"{member.rules.metric} was not judged: {_NO_JUDGE}.")
         elif member.judge and policy.skip_without_credentials and not unnamed:
             member.rules.skipped = member.judge.missing_credentials()
-    if all(member.rules.skipped for member in plan.members):
+    plan.rules.skipped_assertions = next(filter(None, (each.rules.skipped for each in plan.scorers.values())), "")
+    if not plan.rules.has_assertions and all(member.rules.skipped for member in plan.members):
         plan.held_back = True

@@ -54,6 +54,8 @@ def run(
             findings=checked.findings,
             notices=judged.notices,
             tags=list(selection.tags),
+            case_ids=list(selection.cases),
+            sample=selection.sample,
             calls=caller.spending.calls,
             cost=caller.spending.cost,
             judges=caller.spending.uses(),
@@ -90,7 +92,9 @@ def _command(options: RunOptions, record: RunRecord) -> list[str]:
     base = ["--base", record.base.commit or record.base.ref] if record.base else []
     if selection.validate_only or not any(result.cases for result in record.sets):
         return ["mizan", "validate", *base]
-    tags = [word for tag in selection.tags for word in ("--tag", tag)]
+    part = [word for tag in selection.tags for word in ("--tag", tag)]
+    part += [word for case in selection.cases for word in ("--case", case)]
+    part += ["--sample", str(selection.sample)] if selection.sample else []
     model = ["--model", selection.model] if selection.model else []
     switches = {
         "--no-cache": not options.caching.on,
@@ -98,4 +102,4 @@ def _command(options: RunOptions, record: RunRecord) -> list[str]:
         "--accept-regression": record.accepted,
     }
     start = options.command or ("mizan", "run", *selection.sets)
-    return [*start, *base, *model, *tags, *(name for name, is_on in switches.items() if is_on)]
+    return [*start, *base, *model, *part, *(name for name, is_on in switches.items() if is_on)]

@@ -43,6 +43,8 @@ def shard_of(
         judgements=judgements,
         sets=list(selection.sets),
         tags=list(selection.tags),
+        cases=list(selection.cases),
+        sample=selection.sample,
         model=selection.model,
         no_cache=not caching.on,
         refresh=caching.refresh,
@@ -57,7 +59,11 @@ def work_digest(plans: Sequence[SetPlan], head: str | None, base: str | None) ->
         rules = [each.model_dump_json() for each in (plan.rules, *plan.member_rules)]
         digest.update(repr([rules, plan.evalset.value.spec.model_dump_json(), plan.defaults.values]).encode())
         for case in (each for each in plan.all_cases() if plan.takes(each.tags)):
-            digest.update(repr([case.id, case.values, case.labels, case.tags, case.must_pass, case.metric]).encode())
+            digest.update(
+                repr(
+                    [case.id, case.values, case.labels, case.tags, case.must_pass, case.metric, case.assertions]
+                ).encode()
+            )
     return digest.hexdigest()
 
 

@@ -9,6 +9,9 @@ Side = Literal["head", "base"]
 Purpose = Literal["answers", "judge", "confirmation"]
 Cause = Literal["input", "target", "refused", "judge", "stopped", "budget"]
 
+ASSERTIONS = -1
+"""What the line of an assertion has for its `member`."""
+
 
 class Record(BaseModel):
     """Unknown keys are ignored, so that an older release reads what a newer one added."""
@@ -58,6 +61,11 @@ class Judgement(Record):
     judge."""
     member: int = 0
     """The member's position in the set."""
+    assertion: int = 0
+    """On the line of an assertion, whose `member` is -1: its position among the case's assertions."""
+    assertion_file: str = ""
+    assertion_line: int = 1
+    """Where that assertion is written."""
     position: int = 0
     """The position of the head's case in the set."""
     file: str = ""
@@ -74,6 +82,10 @@ class Judgement(Record):
     """The target failed on this case every time that it was tried, while the other side's answered."""
     refreshed: bool = False
     """The case was failing, so --refresh had it answered and judged afresh, in this run or an earlier one."""
+    latency: float | None = None
+    cost: float | None = None
+    """What the target's answer took when it was made, in seconds and US dollars. With repeats, the mean."""
+    cached_answer: bool = False
     verdict: Value | None = None
     """The verdict as the judge gave it, before it became a score."""
     label: Value | None = None

@@ -210,6 +210,12 @@ class SetRules(Record):
     """What makes the set INCOMPLETE whatever its scores, such as a spent budget."""
     uncompared: list[str] = []
     """Why the comparison with the base could not happen. It makes the set INCOMPLETE, but can be accepted."""
+    has_assertions: bool = False
+    pass_rate: float = 1
+    skipped_assertions: str = ""
+    """Why the assertions that need a judge were left out."""
+    limits: dict[str, float] = {}
+    """The most that the answers may take, under names such as latency.p95."""
     has_target: bool = False
     """A target gives the answers, on one side or both."""
     repeats: int = 1
@@ -231,6 +237,26 @@ class TagResult(Record):
     failing: int
 
 
+class AssertionCounts(Record):
+    """The cases, by what became of their assertions."""
+
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+
+
+class UsageFigure(Record):
+    """One figure of the time or the money that the target's answers took."""
+
+    name: str
+    """Such as latency.p95 or cost.mean."""
+    value: float | None
+    """None if it is not known for some answer."""
+    limit: float | None = None
+    base: float | None = None
+    """A latency is given for the base only if both sides' answers were made in this run."""
+
+
 class QuarantinedCase(Record):
     case: str
     reason: str
@@ -238,7 +264,7 @@ class QuarantinedCase(Record):
     failing: bool
 
 
-HighlightKind = Literal["must-pass", "error", "fell", "disagrees", "failing", "flipped", "stale-label"]
+HighlightKind = Literal["assertion", "must-pass", "error", "fell", "disagrees", "failing", "flipped", "stale-label"]
 
 
 class Highlight(Record):
@@ -257,6 +283,8 @@ class Highlight(Record):
     inputs: dict[str, str] = {}
     base_score: float | None = None
     base_verdict: Value | None = None
+    is_new: bool | None = None
+    """For an assertion, against a base: whether it fails only on the head."""
     base_inputs: dict[str, str] = {}
     """Only the inputs that differ from the head's."""
 
@@ -276,6 +304,12 @@ class SetResult(SetRules):
     """The worst few of each kind, most serious kind first."""
     highlight_counts: dict[HighlightKind, int] = {}
     """How many there are of each kind, shown or not."""
+    assertions: AssertionCounts | None = None
+    """None if the set has no assertions."""
+    newly_failing: list[str] = []
+    already_failing: list[str] = []
+    """Against a base, the first 1,000 cases with an assertion that fails only on the head, and those with none such."""
+    usage: list[UsageFigure] = []
     quarantined: list[QuarantinedCase] = []
     refreshed: int = 0
     """Failing cases that --refresh had answered and judged afresh, in this run or an earlier one."""
@@ -350,6 +384,8 @@ class Shard(Record):
     """Lines in its judgements.jsonl."""
     sets: list[str] = []
     tags: list[str] = []
+    cases: list[str] = []
+    sample: int | None = None
     model: str = ""
     no_cache: bool = False
     refresh: bool = False
@@ -369,6 +405,9 @@ class RunRecord(Record):
     """The keys of the reasons that the label mizan:accept-regression covers in this pull request's later runs."""
     tags: list[str] = []
     """If any, the run was asked to judge only the cases with one of these tags."""
+    case_ids: list[str] = []
+    sample: int | None = None
+    """If set, it was asked to judge only the cases with these ids, or only this many of each set."""
     calls: Calls = Field(default_factory=Calls)
     cost: float | None = 0
     """US dollars. None if unknown."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from mizan_action.gate.cases import agrees, assess_case, member_fails, within_of
-from mizan_action.records.judgement import Judgement
+from mizan_action.records.judgement import ASSERTIONS, Judgement
 from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.judged_cases import JudgedCase
 from mizan_action.reports.numbers import number, percent, signed, verdict_text
@@ -82,22 +82,29 @@ def _flags(case: JudgedCase) -> tuple[str, ...]:
 
 
 def _disagrees(result: SetResult, judgement: Judgement) -> bool:
-    return agrees(judgement, within_of(result, result.members[judgement.member])) is False
+    return (
+        judgement.member != ASSERTIONS
+        and agrees(judgement, within_of(result, result.members[judgement.member])) is False
+    )
 
 
 def _differs_from_base(case: JudgedCase) -> bool:
     """The judge was shown something else, or gave another verdict."""
-    heads = {judgement.member: judgement for judgement in case.head}
+    heads = {(judgement.member, judgement.assertion): judgement for judgement in case.head}
     return any(
         base.status == head.status == "ok" and (base.verdict, base.digest) != (head.verdict, head.digest)
         for base in case.base
-        if base.purpose != "confirmation" and (head := heads.get(base.member))
+        if base.purpose != "confirmation" and (head := heads.get((base.member, base.assertion)))
     )
 
 
 def _case(case: JudgedCase, flags: Sequence[str]) -> dict[str, Any]:
     first, score = case.head[0], case.assessment.score
-    answers = {judgement.member: judgement for judgement in case.base if judgement.purpose == "answers"}
+    answers = {
+        judgement.member: judgement
+        for judgement in case.base
+        if judgement.purpose == "answers" and not judgement.assertion
+    }
     data: dict[str, Any] = {
         "set": case.set.id,
         "id": first.case,
@@ -111,7 +118,11 @@ def _case(case: JudgedCase, flags: Sequence[str]) -> dict[str, Any]:
         "media": {name: file.location for judgement in case.head for name, file in judgement.media.items()},
         "members": [_member(case, judgement) for judgement in case.head],
     }
-    counted = (judgement.member for judgement in case.head if case.set.members[judgement.member].counted)
+    counted = (
+        judgement.member
+        for judgement in case.head
+        if judgement.member != ASSERTIONS and case.set.members[judgement.member].counted
+    )
     if answers and score is not None and all(member in answers for member in counted):
         before = assess_case(case.set, case.set.members, list(answers.values())).score
         if before is not None and before != score:
@@ -132,7 +143,11 @@ def _inputs(head: Sequence[Judgement], answers: dict[int, Judgement]) -> list[li
 
 
 def _member(case: JudgedCase, head: Judgement) -> dict[str, Any]:
-    sides = [_side(case.set, base, _BASE_TITLES[base.purpose]) for base in case.base if base.member == head.member]
+    sides = [
+        _side(case.set, base, _BASE_TITLES[base.purpose])
+        for base in case.base
+        if (base.member, base.assertion) == (head.member, head.assertion)
+    ]
     data = {"metric": head.metric, "sides": [*sides, _side(case.set, head, "Head" if sides else "")]}
     if head.label is not None:
         data["label"] = verdict_text(head.label)
@@ -142,6 +157,10 @@ def _member(case: JudgedCase, head: Judgement) -> dict[str, Any]:
 def _side(result: SetResult, judgement: Judgement, title: str) -> dict[str, Any]:
     if judgement.status == "error":
         return {"title": title, "verdict": "error", "tone": "warn", "reason": _cut(judgement.error or "")}
+    if judgement.member == ASSERTIONS:
+        verdict, tone = ("holds", "") if judgement.score else ("fails", "bad")
+        notes = [f"{judgement.assertion_file}:{judgement.assertion_line}"]
+        return {"title": title, "verdict": verdict, "tone": tone, "reason": _cut(judgement.explanation), "notes": notes}
     member = result.members[judgement.member]
     data: dict[str, Any] = {
         "title": title,

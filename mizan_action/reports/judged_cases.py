@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mizan_action.gate.cases import Assessment, assess_case
 from mizan_action.metrics.verdict_types import PREFERENCE_SCORES
 from mizan_action.records.folder import JOURNAL_FILE, RECORD_FILE, read_judged_cases
-from mizan_action.records.judgement import Judgement
+from mizan_action.records.judgement import ASSERTIONS, Judgement
 from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.support.errors import UsageError
 
@@ -30,7 +30,7 @@ def judged_cases(record: RunRecord, folder: Path) -> Iterator[JudgedCase]:
         head: list[Judgement] = []
         base: list[Judgement] = []
         for judgement in judgements:
-            if result is None or not 0 <= judgement.member < len(result.members):
+            if result is None or not ASSERTIONS <= judgement.member < len(result.members):
                 raise UsageError(
                     f"{folder / JOURNAL_FILE} and {RECORD_FILE} are not from the same run: "
                     f"the record has no member '{judgement.metric}' in '{judgement.set}'."
@@ -45,7 +45,7 @@ def _moves(result: SetResult, head: list[Judgement], base: list[Judgement]) -> l
         return []
     before = {judgement.member: judgement.score for judgement in base if judgement.purpose == "answers"}
     moves = []
-    for judgement in head:
+    for judgement in (each for each in head if each.member != ASSERTIONS):
         # A relative member's score is already head against base.
         was = PREFERENCE_SCORES["TIE"] if result.members[judgement.member].relative else before.get(judgement.member)
         if was is not None and judgement.score is not None and judgement.score != was:

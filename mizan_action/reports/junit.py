@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from mizan_action.gate.cases import falls_short, member_fails
-from mizan_action.records.judgement import Judgement
+from mizan_action.records.judgement import ASSERTIONS, Judgement
 from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.judged_cases import JudgedCase
 from mizan_action.reports.numbers import exact, number, verdict_text
@@ -121,16 +121,18 @@ def _describe(case: JudgedCase) -> tuple[str, str]:
     if threshold is not None and falls_short(score, threshold):
         faults.append(f"the case scored {number(score, threshold)}, below {exact(threshold)}")
     inputs = {name: text for judgement in case.head for name, text in judgement.inputs.items()}
-    scored = [judgement for judgement in case.head if judgement.status == "ok"]
+    scored = [judgement for judgement in case.head if judgement.status == "ok" and judgement.member != ASSERTIONS]
     texts = [(f"{item.metric} said {verdict_text(item.verdict)}", item.explanation) for item in scored]
     details = [f"{name}: {shortened(text, _TEXT_CHARACTERS)}" for name, text in [*texts, *inputs.items()] if text]
     return "; ".join(filter(None, faults)), "\n".join(details)
 
 
 def _fault(result: SetResult, judgement: Judgement) -> str:
-    member = result.members[judgement.member]
     if judgement.status == "error":
-        return f"{member.metric}: {shortened(judgement.error or 'no score', _TEXT_CHARACTERS)}"
+        return f"{judgement.metric}: {shortened(judgement.error or 'no score', _TEXT_CHARACTERS)}"
+    if judgement.member == ASSERTIONS:
+        return "" if judgement.score else f"{judgement.metric}: {shortened(judgement.explanation, _TEXT_CHARACTERS)}"
+    member = result.members[judgement.member]
     if not member_fails(member, judgement.score):
         return ""
     below = "" if member.threshold is None else f", below {exact(member.threshold)}"

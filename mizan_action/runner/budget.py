@@ -20,7 +20,7 @@ def caller_for(project: Project, plans: Sequence[SetPlan], cache: Cache, limits:
     )
     if limits.shared and plans and plans[0].shard:
         spending.divide(plans[0].shard[1])
-    members = (member for plan in plans if plan.runs for member in plan.members if not member.rules.skipped)
+    members = (member for plan in plans if plan.runs for member in plan.all_members if not member.rules.skipped)
     for judge, bound in ((member.judge, member.bound) for member in members):
         if spending.max_cost is not None and judge and bound and (reason := spending.unknown_cost(judge, bound.metric)):
             raise UsageError(f"A cost limit cannot be held: {reason} Or drop the cost limit and use --max-calls.")

@@ -12,6 +12,7 @@ from mizan_action.judges.media import Media
 from mizan_action.metrics.binding import BoundMember
 from mizan_action.records.judgement import Judgement, Value
 from mizan_action.runner.answers import Answer, Answers
+from mizan_action.runner.assertions import apply_assertions
 from mizan_action.runner.plan import PlannedMember, SetPlan
 from mizan_action.runner.scoring import Scored, Shown, median_of_three, score
 from mizan_action.support.errors import MizanError
@@ -57,8 +58,13 @@ class CaseRunner:
     def members_for(self, case: Case) -> list[int]:
         return [index for index, bound in self._active.items() if bound.applies_to(case)]
 
+    def has_assertions(self, case: Case) -> bool:
+        return self.plan.rules.has_assertions and bool(
+            case.assertions or self.plan.assertions.shared or not self.plan.members
+        )
+
     async def judge(self, position: int, case: Case, caller: Caller, *, with_base: bool = True) -> list[Judgement]:
-        if not (members := self.members_for(case)):
+        if not ((members := self.members_for(case)) or self.has_assertions(case)):
             return []
         if with_base:
             head, base = await self.answers.of_both(position, case, caller)
@@ -76,6 +82,11 @@ class CaseRunner:
                     asked = questions[at]
                     median = await median_of_three(scored[at], asked.member, asked.shown, asked.label, caller)
                     judgements[at] = self.judgement(position, case, asked, median)
+        for side, answers in (("head", head), ("base", base)) if self.has_assertions(case) else ():
+            lines = await apply_assertions(self.plan, case, answers, caller) if answers else ()
+            judgements += [self._line(position, case, line | {"side": side}) for line in lines]
+        for side, answers in (("head", head), ("base", base)) if self.plan.rules.has_target else ():
+            _add_usage([each for each in judgements if (each.side, each.purpose) == (side, "answers")], answers)
         return judgements
 
     def questions(self, index: int, case: Case, head: Sequence[Answer], base: Sequence[Answer]) -> list[Question]:
@@ -131,10 +142,8 @@ class CaseRunner:
     def _shown(self, bound: BoundMember, answer: Answer) -> Shown:
         if not isinstance(answer, Case):
             return Shown({}, answer)
-        base = self.plan.base
-        root = base.plan.root if base and answer.folder.is_relative_to(base.plan.root) else self.plan.root
         try:
-            return Shown(bound.fields(answer, self.plan.defaults, self.plan.root, root))
+            return Shown(bound.fields(answer, self.plan.defaults, self.plan.root, self.plan.root_of(answer)))
         except MizanError as error:
             return Shown({}, error)
 
@@ -150,12 +159,14 @@ class CaseRunner:
             return None  # Validation has passed the head's labels, so this is a base's that no longer applies.
 
     def judgement(self, position: int, case: Case, question: Question, scored: Scored) -> Judgement:
+        asked = {"metric": question.member.rules.metric, "member": question.index, "label": question.label}
+        return self._line(position, case, asked | question.details | scored)
+
+    def _line(self, position: int, case: Case, fields: dict[str, Any]) -> Judgement:
         rules = self.plan.rules
         line = {
             "set": rules.id,
             "case": case.id,
-            "metric": question.member.rules.metric,
-            "member": question.index,
             "position": position,
             "file": case.place.file,
             "line": case.place.line,
@@ -163,12 +174,20 @@ class CaseRunner:
             "must_pass": case.must_pass or None,
             "group": _group(case, rules.group_by) if rules.group_by else None,
             "quarantined": case.id in rules.quarantine or None,
-            "label": question.label,
-            **question.details,
-            **scored,
+            **fields,
         }
         # Lines leave out what is empty, to keep the journal small.
         return Judgement(**{key: value for key, value in line.items() if value not in _EMPTY})
+
+
+def _add_usage(judgements: Sequence[Judgement], answers: Sequence[Answer]) -> None:
+    """Put what a side's answers took on the first of its judgements."""
+    usages = [answer.usage for answer in answers if isinstance(answer, Case) and answer.usage]
+    if judgements and usages and len(usages) == len(answers):
+        for name in ("latency", "cost"):
+            if None not in (values := [getattr(usage, name) for usage in usages]):
+                setattr(judgements[0], name, sum(values) / len(values))
+        judgements[0].cached_answer = any(usage.cached for usage in usages)
 
 
 def _own_answer_twice(bound: BoundMember) -> BoundMember:

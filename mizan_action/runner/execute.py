@@ -32,7 +32,11 @@ async def judge_sets(
         on_case()
 
     if base_first:
-        wanted = (each for each in cases([work for work in works if work.plan.base]) if each[0].members_for(each[2]))
+        wanted = (
+            each
+            for each in cases([work for work in works if work.plan.base])
+            if each[0].members_for(each[2]) or each[0].has_assertions(each[2])
+        )
         await drain((work.answers.hold_base(position, case, caller) for work, position, case in wanted), caller)
     await drain((judge(*each) for each in cases(works)), caller)
 

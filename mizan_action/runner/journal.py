@@ -62,21 +62,26 @@ class Journal:
                 self._path.unlink()
         self._path = None
 
-    def _raw(self, offset: int) -> bytes:
+    def _raw(self, offset: int, lines: int = 1) -> bytes:
         self._stream.seek(offset)
-        return self._stream.readline()
+        return b"".join([self._stream.readline() for _ in range(lines)])
 
     def read(self, offset: int) -> Judgement:
         return Judgement.model_validate_json(self._raw(offset))
 
-    def finish(self, offsets: Iterable[int], replaced: Mapping[int, Judgement]) -> None:
-        """Rewrite the file in the order of `offsets`, with some lines replaced."""
+    def read_several(self, offset: int, lines: int) -> list[Judgement]:
+        return [Judgement.model_validate_json(line) for line in self._raw(offset, lines).split(b"\n")[:-1]]
+
+    def finish(self, stretches: Iterable[tuple[int, int]], replaced: Mapping[int, Judgement]) -> None:
+        """Rewrite the file in the order of `stretches` (offset, number of lines), with some lines replaced."""
         with self._stream:
             if self._path is None:
                 return
             try:
                 with written_whole(self._path) as stream:
-                    stream.writelines(_line(replaced[at]) if at in replaced else self._raw(at) for at in offsets)
+                    stream.writelines(
+                        _line(replaced[at]) if at in replaced else self._raw(at, lines) for at, lines in stretches
+                    )
                     self._stream.close()
             except OSError as error:
                 log.warning("Cannot put %s in order (%s).", self._path, error.strerror)

@@ -12,6 +12,7 @@ from mizan_action.gate.highlights import Pick, describe
 from mizan_action.gate.verdict import decide_shard
 from mizan_action.judges.backends import Judges
 from mizan_action.metrics.base import Verdict
+from mizan_action.records.judgement import ASSERTIONS
 from mizan_action.records.run import SetResult
 from mizan_action.runner.execute import judge_sets
 from mizan_action.runner.plan import SetPlan
@@ -93,8 +94,9 @@ class Judging:
         result.refreshed = refresh.count
         result.flaky = [name for _, name in sorted(refresh.passed.items())][:_MOST_FLAKY]
         for pick in picks:
-            await self._explain(plan, pick)
-        result.highlights = describe(picks, self.judged.read)
+            if pick.head.member != ASSERTIONS:
+                await self._explain(plan, pick)
+        result.highlights += describe(picks, self.judged.read)
         return result
 
     async def _explain(self, plan: SetPlan, pick: Pick) -> None:

@@ -1,5 +1,6 @@
 """Was the gate loosened? Every change to it that is not plainly stricter is listed."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -34,7 +35,12 @@ def repository_loosenings(base: Repository, head: Repository, gone: Sequence[Loa
 
 def set_loosenings(head: SetPlan, base: BaseSide, removed: Sequence[Case], sets: int) -> list[Loosening]:
     """What is loosened in one set. `sets` is the number of sets in the run, which share its alpha."""
-    changes = [*_rules(head, base.plan), *_target(head, base.plan), *_cases(head, base, removed)]
+    changes = [
+        *_rules(head, base.plan),
+        *_target(head, base.plan),
+        *_cases(head, base, removed),
+        *_assertions(head, base),
+    ]
     if base.plan.evalset.value.spec.cases is not None:
         changes += _members(head, base, sets)
     return [_loosening(head.rules.id, change) for change in changes]
@@ -135,7 +141,7 @@ def _watches_less(before: TargetSpec, after: TargetSpec) -> bool:
 def _cases(head: SetPlan, base: BaseSide, removed: Sequence[Case]) -> Iterator[Change]:
     if removed:
         yield head.evalset.at("spec", "cases"), f"Removed {_named(removed)}."
-    relabelled, excused, narrowed, untagged, retagged, edited = [], [], [], [], [], []
+    relabelled, excused, narrowed, untagged, retagged, edited, expects = [], [], [], [], [], [], []
     target = base.plan.evalset.value.spec.target
     for position, case in enumerate(head.all_cases()):
         if before := base.cases.get(position):
@@ -147,15 +153,43 @@ def _cases(head: SetPlan, base: BaseSide, removed: Sequence[Case]) -> Iterator[C
             elif not set(before.tags) <= set(case.tags):
                 retagged.append(case)
             edited += [case] if target and _question(before, target) != _question(case, target) else []
+            expects += [case] if case not in edited[-1:] and _expectations_changed(head, before, case) else []
     found: Mapping[str, list[Case]] = {
         "Changed or removed the label of": relabelled,
         "Took mustPass off": excused,
         "Changed which metric judges": narrowed,
         "Took the tag that this run judges off": untagged,
+        "Changed a value that an assertion expects in": expects,
         "Took a tag off": retagged,
         "Edited the question of": edited,
     }
     yield from ((cases[0].place, f"{verb} {_named(cases)}.") for verb, cases in found.items() if cases)
+
+
+def _assertions(head: SetPlan, base: BaseSide) -> Iterator[Change]:
+    """One that moved between the set and its cases still tests the same."""
+    before, lost = base.plan.assertions, defaultdict[str, list[Case]](list)
+    for position, case in enumerate(head.all_cases() if base.plan.rules.has_assertions else ()):
+        if (old := base.cases.get(position)) is not None:
+            kept = {each.identity for each in head.assertions.of(case)}
+            for name in dict.fromkeys(each.name for each in before.of(old) if each.identity not in kept):
+                lost[name].append(case)
+    for name, cases in lost.items():
+        yield cases[0].place, f"Removed or changed the assertion '{name}' of {_named(cases)}."
+    for name, scorer in head.scorers.items():
+        if (former := base.plan.scorers.get(name)) and (former.rules.hash, former.rules.model) != (
+            scorer.rules.hash,
+            scorer.rules.model,
+        ):
+            yield head.evalset.at("spec", "assert"), f"The assertions that use {name} have another template or judge."
+
+
+def _expectations_changed(head: SetPlan, before: Case, after: Case) -> bool:
+    columns = (name for each in head.assertions.of(after) for name in each.columns)
+    return any(
+        before.labels != after.labels if name == "expected" else before.values.get(name) != after.values.get(name)
+        for name in columns
+    )
 
 
 def _question(case: Case, target: TargetSpec) -> dict[str, Any]:

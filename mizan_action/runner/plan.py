@@ -1,17 +1,19 @@
 """What a run is to judge: each set's members with their judges, and its cases."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from mizan_action.cases.case import Case
 from mizan_action.cases.counts import CaseCounts
 from mizan_action.cases.reader import read_cases, read_defaults
+from mizan_action.checks.of_set import SetAssertions, columns_of
 from mizan_action.judges.backends import Judges, choose_judge
 from mizan_action.judges.protocol import Judge
 from mizan_action.manifests.content_hash import content_hash
-from mizan_action.manifests.evalset import EvalSet, Member
+from mizan_action.manifests.evalset import EvalSet, EvalSetSpec, Member
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import Metric
@@ -78,12 +80,25 @@ class SetPlan:
     target: Target | None = None
     """None if the answers are stored."""
     base: "BaseSide | None" = None
+    scorers: dict[str, PlannedMember] = field(default_factory=dict)
+    """By id, the templates that its assertions score with."""
+    only: frozenset[int] | None = None
+    """If set, only the cases at these positions."""
     held_back: bool = False
     """The set may not run here. The reason is among its rules' `blocked`."""
 
     @property
     def bound(self) -> list[BoundMember]:
         return [member.bound for member in self.members if member.bound]
+
+    @property
+    def all_members(self) -> list[PlannedMember]:
+        """With the templates that assertions score with."""
+        return [*self.members, *self.scorers.values()]
+
+    @cached_property
+    def assertions(self) -> SetAssertions:
+        return SetAssertions(self.evalset)
 
     @property
     def member_rules(self) -> list[MemberRules]:
@@ -100,12 +115,33 @@ class SetPlan:
 
     def all_cases(self) -> Iterator[Case]:
         """Read from the files on every call, so that no run holds them all."""
-        return read_cases(self.evalset, self.root, known_columns(self.evalset.value.spec, self.bound))
+        return read_cases(
+            self.evalset, self.root, known_columns(self.evalset.value.spec, self.bound, columns_of(self.evalset))
+        )
 
     def cases(self) -> Iterator[tuple[int, Case]]:
         """The cases of this run, with their positions in the whole set."""
         numbered = enumerate(self.all_cases())
-        return ((position, case) for position, case in numbered if self.takes(case.tags) and self._in_shard(case))
+        return ((position, case) for position, case in numbered if self._is_asked_for(position, case))
+
+    def _is_asked_for(self, position: int, case: Case) -> bool:
+        return self.takes(case.tags) and (self.only is None or position in self.only) and self._in_shard(case)
+
+    def narrow(self, ids: Collection[str], sample: int | None) -> set[str]:
+        """Keep only the cases with these ids, if any, and of those a sample. Returns the ids that it has."""
+        if self.rules.skipped:
+            return set()
+        found = {position: case.id for position, case in self.cases() if not ids or case.id in ids}
+        # By the hash of the id, so that a sample is the same every time, and a larger one holds a smaller.
+        drawn = sorted(found, key=lambda position: hashlib.sha256(found[position].encode()).digest())[:sample]
+        self.only, self.rules.cases = frozenset(drawn), len(drawn)
+        if not drawn:
+            self.rules.skipped = "It has none of the cases that --case names."
+        return set(found.values())
+
+    def root_of(self, case: Case) -> Path:
+        """The root of the checkout that holds the case's media."""
+        return self.base.plan.root if self.base and case.folder.is_relative_to(self.base.plan.root) else self.root
 
     def takes(self, tags: tuple[str, ...]) -> bool:
         return not self.tags or not self.tags.isdisjoint(tags)
@@ -145,27 +181,54 @@ def plan_set(
         has_target=spec.target is not None,
         repeats=spec.repeats if spec.target else 1,
         quarantine=spec.quarantine,
+        pass_rate=spec.pass_rate,
+        limits={
+            f"{key}.{name}": most
+            for key in ("latency", "cost")
+            for name, most in getattr(spec, key)
+            if most is not None
+        },
         agreement_min=spec.agreement.min,
         agreement_within=USUAL_WITHIN if spec.agreement.within is None else spec.agreement.within,
     )
-    members = [_plan_member(repository, evalset, index, judges, model) for index in range(len(spec.members))]
+    members = []
+    for index, member in enumerate(spec.members):
+        template = loaded.value if (loaded := repository.template(member.metric)) else None
+        members.append(plan_member(repository, spec, member, template, judges, model))
+        members[-1].rules.line = evalset.at("spec", "members", index).line
     bound = [member.bound for member in members if member.bound]
     defaults = Defaults(read_defaults(evalset, repository.root, media_columns(bound)), evalset.path.parent)
     wanted = frozenset() if set(tags) & set(metadata.tags) else frozenset(tags)
     plan = SetPlan(evalset, repository.root, rules, members, defaults, wanted)
-    _count_cases(plan, repository.case_counts.get(evalset.path))
+    if counts := _count_cases(plan, repository.case_counts.get(evalset.path)):
+        rules.has_assertions = counts.has_assertions or spec.assertions is not None or not members
+        plan.scorers = {
+            name: _plan_scorer(repository, spec, name, own, judges, model) for name, own in counts.templates.items()
+        }
     return plan
 
 
-def _plan_member(
-    repository: Repository, evalset: Loaded[EvalSet], index: int, judges: Judges, model: str
+def _plan_scorer(
+    repository: Repository, spec: EvalSetSpec, name: str, own: MetricTemplate | None, judges: Judges, model: str
 ) -> PlannedMember:
-    spec = evalset.value.spec
-    member = spec.members[index]
-    rules = member_rules(member, evalset.at("spec", "members", index).line)
-    if (loaded := repository.template(member.metric)) is None:
+    """A check's own template gets its values from the check, so the set's `inputs` do not apply to it."""
+    template = own or (loaded.value if (loaded := repository.template(name)) else None)
+    spec = spec.model_copy(update={"inputs": {}}) if own else spec
+    return plan_member(repository, spec, Member(metric=name), template, judges, model)
+
+
+def plan_member(
+    repository: Repository,
+    spec: EvalSetSpec,
+    member: Member,
+    template: MetricTemplate | None,
+    judges: Judges,
+    model: str,
+) -> PlannedMember:
+    rules = member_rules(member)
+    if template is None:
         return PlannedMember(rules.model_copy(update={"missing": True}))
-    template, options, planned = loaded.value, member_options(member), PlannedMember(rules)
+    options, planned = member_options(member), PlannedMember(rules)
     planned.note_template(template)
     if spec.cases is None:
         return planned
@@ -198,16 +261,18 @@ def _setup(metric: Metric) -> list[str]:
     return [name for name, does in applies.items() if does]
 
 
-def _count_cases(plan: SetPlan, counts: CaseCounts | None) -> None:
+def _count_cases(plan: SetPlan, counts: CaseCounts | None) -> CaseCounts | None:
     """Count the cases, and find the pairwise members to which nothing supplies a baseline."""
     spec = plan.evalset.value.spec
     if spec.cases is None:
         plan.rules.skipped = "The set names no cases, so nothing was judged."
-        return
+        return None
     if counts is None:
         counts = CaseCounts()
+        plan.assertions.count(plan.assertions.shared, counts)
         for case in plan.all_cases():
             counts.add(case)
+            plan.assertions.count(plan.assertions.own(case), counts)
     supplied = {*counts.columns, *plan.defaults.values, *(spec.target.outputs if spec.target else ())}
     plan.rules.cases = sum(count for tags, count in counts.by_tags.items() if plan.takes(tags))
     if not plan.rules.cases:
@@ -216,3 +281,4 @@ def _count_cases(plan: SetPlan, counts: CaseCounts | None) -> None:
         if member.bound and member.bound.metric.compares_answers:
             baseline = member.bound.columns[member.bound.metric.spec.baseline_field_name]
             member.rules.relative = supplied.isdisjoint(baseline)
+    return counts

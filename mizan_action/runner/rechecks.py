@@ -43,11 +43,10 @@ async def retry_targets(plans: Sequence[SetPlan], side: Side, caller: Caller, ju
                     answered.append((work, position, case))
                 return
         for mark in judged.by_set[work.plan.rules.id].case(position).of(side):
-            judged.replace(judged.read(mark.offset).model_copy(update={"keeps_failing": True}))
+            judged.replace([line.model_copy(update={"keeps_failing": True}) for line in judged.lines(mark)])
 
     async def compare_after_all(work: CaseRunner, position: int, case: Case) -> None:
-        for judgement in await work.judge(position, case, caller):
-            judged.replace(judgement)
+        judged.replace(await work.judge(position, case, caller))
 
     answered: list[tuple[CaseRunner, int, Case]] = []
     jobs = (

@@ -35,7 +35,7 @@ class Refresh:
     async def run(self, regressed: Collection[int]) -> None:
         """The cases at the positions in `regressed` are left alone."""
         plan, cache = self.plan, self.caller.shared.cache
-        if not plan.runs or not (plan.target or any(member.judge for member in plan.members)):
+        if not plan.runs or not (plan.target or any(member.judge for member in plan.all_members)):
             return
         if not self.is_asked_for and not cache.get(self._set_key):
             return
@@ -66,8 +66,7 @@ class Refresh:
             judgements = new
             cache.put(counter, Reply(str(times + 1)))
             cache.put(self._set_key, Reply(""))
-        for judgement in judgements:
-            self.judged.replace(judgement.model_copy(update={"refreshed": True}))
+        self.judged.replace([judgement.model_copy(update={"refreshed": True}) for judgement in judgements])
         self.count += bool(judgements)
         if not self._fails(self.judged.by_set[self.plan.rules.id].case(position).of("head")):
             self.passed[position] = case.id

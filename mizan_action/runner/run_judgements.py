@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from mizan_action.gate.assertions import add_failures
 from mizan_action.gate.changes import Changes
 from mizan_action.gate.comparison import Comparison, compare_sets
 from mizan_action.gate.highlights import Pick
-from mizan_action.gate.set_scores import SetScores
+from mizan_action.gate.set_scores import Mark, SetScores
 from mizan_action.gate.verdict import decide_set
 from mizan_action.records.judgement import Judgement
 from mizan_action.records.run import MemberRules, SetResult, SetRules
@@ -27,13 +28,19 @@ class RunJudgements:
         self.by_set[judgement.set].add(judgement, self._journal.append(judgement))
         self.count += 1
 
-    def replace(self, judgement: Judgement) -> None:
-        """Record it in the place of the one for the same case, member and side, if there is one."""
-        set_scores = self.by_set[judgement.set]
-        if earlier := set_scores.like(judgement):
-            set_scores.remove(self.read(earlier.offset))
-            self.count -= 1
-        self.record(judgement)
+    def replace(self, judgements: Sequence[Judgement]) -> None:
+        """Record them in the place of those for the same case, member and side, where there are any."""
+        for judgement in judgements:
+            set_scores = self.by_set[judgement.set]
+            if earlier := set_scores.like(judgement):
+                set_scores.remove(self.read(earlier.offset))
+                self.count -= earlier.lines
+        for judgement in judgements:
+            self.record(judgement)
+
+    def lines(self, mark: Mark) -> list[Judgement]:
+        """The judgements that a mark stands for."""
+        return self._journal.read_several(mark.start, mark.lines)
 
     def read(self, offset: int) -> Judgement:
         return self._amended.get(offset) or self._journal.read(offset)
@@ -47,6 +54,8 @@ class RunJudgements:
     def decide(self, rules: SetRules, members: Sequence[MemberRules], changes: Changes) -> tuple[SetResult, list[Pick]]:
         set_scores = self.by_set[rules.id]
         result, picks = decide_set(rules, members, set_scores, changes, self.read)
+        if rules.has_assertions:
+            add_failures(result, set_scores, self.lines)
         if rules.agreement_min is not None and result.scored and not any(each.agreement for each in result.members):
             self.notices.append(f"{result.id}: agreement.min was not checked, because no label applies in this run.")
         self.notices += [f"{result.id}: {notice}" for notice in changes.notices]
@@ -59,4 +68,4 @@ class RunJudgements:
         return result, picks
 
     def close(self, set_ids: Sequence[str]) -> None:
-        self._journal.finish((offset for name in set_ids for offset in self.by_set[name].offsets()), self._amended)
+        self._journal.finish((each for name in set_ids for each in self.by_set[name].stretches()), self._amended)

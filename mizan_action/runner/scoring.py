@@ -82,8 +82,12 @@ async def _score_one(member: PlannedMember, shown: Shown, label: Value | None, c
             return inputs | _scored(bound, await caller.verdict(member.judge, bound.metric, shown.fields), label)
         except (MizanError, JudgeError) as error:
             failure = error
+    return inputs | unscored(failure)
+
+
+def unscored(failure: Failure) -> Scored:
     cause = next((cause for kind, cause in _CAUSES if isinstance(failure, kind)), "input")
-    return inputs | {"status": "error", "error": str(failure).encode(errors="replace").decode(), "cause": cause}
+    return {"status": "error", "error": str(failure).encode(errors="replace").decode(), "cause": cause}
 
 
 def _scored(bound: BoundMember, verdict: Verdict, label: Value | None) -> Scored:

@@ -5,9 +5,11 @@ from itertools import chain, islice
 
 from mizan_action.cases.columns import is_reserved
 from mizan_action.cases.reader import read_cases, read_defaults
+from mizan_action.checks.of_set import columns_of
 from mizan_action.metrics.binding import Defaults, known_columns, media_columns
 from mizan_action.support.findings import Finding, did_you_mean
 from mizan_action.support.text import one_line
+from mizan_action.validation.assertions import AssertionCheck
 from mizan_action.validation.capped_findings import CappedFindings
 from mizan_action.validation.case_files import FileCheck
 from mizan_action.validation.case_labels import LabelCheck
@@ -24,6 +26,7 @@ def check_cases(checked: CheckedSet) -> CappedFindings:
     # Without every member it is unknown which files are media, so none is read as text.
     unread = media_columns(members) if checked.all_bound else checked.spec.defaults
     defaults = read_defaults(manifest, root, unread, capped.add) if checked.is_sound("defaults") else {}
+    assertions = AssertionCheck(checked, defaults, capped.add)
     if checked.spec.cases is None:
         return capped
     values, labels = ValueCheck(checked, Defaults(defaults, manifest.path.parent), capped), LabelCheck(checked)
@@ -36,7 +39,7 @@ def check_cases(checked: CheckedSet) -> CappedFindings:
 
     contents.whole = True
     ids = contents.ids
-    for case in read_cases(manifest, root, known_columns(checked.spec, members), report):
+    for case in read_cases(manifest, root, known_columns(checked.spec, members, columns_of(manifest)), report):
         if case.id in ids:
             message = f"An earlier case has the id '{one_line(case.id, 80)}' too."
             capped.add(case.place.error("duplicate-case", message, "Give each case of a set an id of its own."))
@@ -47,6 +50,7 @@ def check_cases(checked: CheckedSet) -> CappedFindings:
         contents.must_pass = contents.must_pass or (case.place if case.must_pass else None)
         if knows_suppliers:
             values.check(case)
+            assertions.check(case)
         for finding in chain(labels.check(case), files.check(case)):
             capped.add(finding)
     if contents.whole and not ids:

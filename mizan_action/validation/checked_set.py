@@ -24,6 +24,8 @@ class CaseContents:
     """Cases by member's position."""
     must_pass: Place | None = None
     """The first case that must pass."""
+    untested: Place | None = None
+    """The first case that has no assertion, in a set with no members."""
     names_metrics: bool = False
     ids: set[str] = field(default_factory=set)
     columns: Columns = field(default_factory=Columns)
@@ -41,6 +43,10 @@ class CheckedSet:
     @property
     def spec(self) -> EvalSetSpec:
         return self.manifest.value.spec
+
+    @property
+    def has_assertions(self) -> bool:
+        return self.spec.assertions is not None or self.contents.counts.has_assertions
 
     @property
     def all_bound(self) -> bool:

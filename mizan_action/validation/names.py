@@ -15,7 +15,7 @@ from mizan_action.support.findings import Finding, Place
 
 
 def id_format(manifest: Loaded[Any]) -> Iterator[Finding]:
-    return id_faults(manifest.value.id, manifest.at("metadata", "id"))
+    return iter(()) if manifest.is_short else id_faults(manifest.value.id, manifest.at("metadata", "id"))
 
 
 def id_faults(typed: str, place: Place) -> Iterator[Finding]:

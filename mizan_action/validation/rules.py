@@ -7,7 +7,19 @@ from mizan_action.metrics.base import Rules
 from mizan_action.metrics.kinds import KINDS, added_keys, kind_of
 from mizan_action.sources.repository import Repository
 from mizan_action.support.findings import Finding
-from mizan_action.validation import cases, columns, kinds, layout, lints, members, names, prompts, targets, thresholds
+from mizan_action.validation import (
+    assertions,
+    cases,
+    columns,
+    kinds,
+    layout,
+    lints,
+    members,
+    names,
+    prompts,
+    targets,
+    thresholds,
+)
 
 _PROMPT = "spec.inputs spec.metricPromptTemplate spec.systemInstruction"
 _GATE = "spec.members spec.aggregation"
@@ -34,6 +46,8 @@ SET_RULES: Rules = {
     # These two come first: the others read what they find.
     members.bind_members: "",
     cases.check_cases: "spec.cases",
+    assertions.tests_something: "spec.members spec.assert spec.cases",
+    assertions.limits_need_a_target: "spec.target",
     cases.reserved_defaults: "",
     members.judges: "",
     members.scoreless_members: "",

@@ -87,7 +87,7 @@ def ignored_weights(checked: CheckedSet) -> Iterator[Finding]:
 
 def must_pass_needs_threshold(checked: CheckedSet) -> Iterator[Finding]:
     thresholds = [checked.spec.aggregation.threshold, *(member.threshold for member in checked.spec.members)]
-    if checked.contents.must_pass and all(threshold is None for threshold in thresholds):
+    if checked.contents.must_pass and not checked.has_assertions and all(threshold is None for threshold in thresholds):
         message = f"The case is marked mustPass, but {checked.manifest.value.id} has no threshold that it could miss."
         yield checked.contents.must_pass.warning("must-pass", message, "Give the set or a member a threshold.")
 

@@ -21,6 +21,10 @@ def alerts(record: RunRecord) -> list[Line]:
             found.append(line(strong(title), " ", joined([*about[:_MOST_SETS], more], "; ")))
     if record.tags:
         found.append(line(strong("Judged only:"), " the cases tagged ", joined(map(code, record.tags), " or ")))
+    if record.case_ids:
+        found.append(line(strong("Judged only:"), " ", case_list(record.case_ids, len(record.case_ids))))
+    if record.sample:
+        found.append(line(strong("Judged only:"), f" a sample of at most {counted(record.sample, 'case')} a set"))
     return found
 
 
@@ -43,13 +47,19 @@ def _fell_on_both_sides(result: SetResult) -> Iterator[Line]:
         yield line("on ", case_list(names, len(names)), ", perhaps through a dependency or a service")
 
 
+def _newly_failing(result: SetResult) -> Iterator[Line]:
+    if result.newly_failing:
+        yield line("on ", case_list(result.newly_failing, len(result.newly_failing)))
+
+
 def _by(members: Sequence[MemberResult], result: SetResult) -> Line:
     return line(", by ", code(members[0].metric)) if len(members) == 1 < len(result.members) else ()
 
 
 def _errors(result: SetResult) -> Iterator[Line]:
     """An INCOMPLETE set gives its errors as its reason."""
-    if result.verdict != "INCOMPLETE" and (errors := sum(member.errors for member in result.members)):
+    errors = sum(member.errors for member in result.members) + (result.assertions.errors if result.assertions else 0)
+    if result.verdict != "INCOMPLETE" and errors:
         yield line(f"left {counted(errors, 'judgement')} unscored, within ", code("maxErrorRate"))
 
 
@@ -74,6 +84,7 @@ def _quarantined(result: SetResult) -> Iterator[Line]:
 
 
 _ABOUT_SETS: dict[str, Callable[[SetResult], Iterator[Line]]] = {
+    "Newly failing:": _newly_failing,
     "Broken:": _broken,
     "Fell, also when the base was answered again:": _fell_on_both_sides,
     "Errors:": _errors,

@@ -8,6 +8,7 @@ from mizan_action.reports.numbers import number, verdict_text
 from mizan_action.support.text import one_line
 
 _TITLES: dict[HighlightKind, str] = {
+    "assertion": "Assertions that failed",
     "must-pass": "Must-pass cases that did not",
     "error": "Errors, left unscored",
     "fell": "Scores that fell most",
@@ -17,6 +18,8 @@ _TITLES: dict[HighlightKind, str] = {
     "stale-label": "Answers that changed while their label did not",
 }
 _MOST_INPUTS = 8
+_MORE_ASSERTIONS = 4
+"""Each failed assertion is something to mend, so this many times more of them are shown than of other kinds."""
 _SHARED_INPUT_CHARACTERS = 80
 
 
@@ -33,7 +36,8 @@ def first_to_read(result: SetResult) -> Line:
     if (first := next(news, None)) is None:
         return ()
     where = line(" at ", place(first.file, first.line)) if first.file else ()
-    return line("case ", code(first.case), where, ": ", code(first.metric), " ", what_happened(first))
+    why = f". {one_line(first.explanation, 300)}" if first.kind == "assertion" else ""
+    return line("case ", code(first.case), where, ": ", code(first.metric), " ", what_happened(first), why)
 
 
 def highlight_folds(result: SetResult, most: int, characters: int) -> Iterator[tuple[str, Fold]]:
@@ -41,7 +45,10 @@ def highlight_folds(result: SetResult, most: int, characters: int) -> Iterator[t
     kinds = dict.fromkeys(highlight.kind for highlight in result.highlights)
     for index, kind in enumerate(kinds):
         found = [highlight for highlight in result.highlights if highlight.kind == kind]
-        total, shown = max(result.highlight_counts.get(kind, 0), len(found)), found[:most]
+        total, shown = (
+            max(result.highlight_counts.get(kind, 0), len(found)),
+            found[: most * (_MORE_ASSERTIONS if kind == "assertion" else 1)],
+        )
         blocks: list[Block] = [
             _excerpt(highlight, shown[at - 1] if at else None, characters) for at, highlight in enumerate(shown)
         ]
@@ -55,6 +62,8 @@ def what_happened(highlight: Highlight) -> Line:
     verdict = code(verdict_text(highlight.verdict))
     if highlight.error is not None or highlight.kind == "error":
         return line("gave no score")
+    if highlight.kind == "assertion":
+        return line({True: "newly fails", False: "fails, as on the base", None: "fails"}[highlight.is_new])
     if highlight.kind == "fell" and highlight.base_score is None:
         return line("preferred the base's answer")
     if highlight.kind == "fell":
@@ -81,7 +90,10 @@ def _excerpt(highlight: Highlight, previous: Highlight | None, characters: int) 
             fields.append((code(name), text))
         else:
             fields.append((code(name), "(as above)"))
-    if highlight.explanation:
+    if highlight.kind == "assertion":
+        expected, _, got = highlight.explanation.partition(" Got ")
+        fields += [(strong("Expected"), expected.removeprefix("Expected ")), (strong("Got"), got)]
+    elif highlight.explanation:
         fields.append((strong("Judge"), highlight.explanation))
     if highlight.error:
         fields.append((strong("Error"), highlight.error))

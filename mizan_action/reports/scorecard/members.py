@@ -20,7 +20,8 @@ from mizan_action.reports.document import (
 )
 from mizan_action.reports.numbers import ABSENT, between, exact, number, p_value, percent, signed
 from mizan_action.reports.scorecard.alerts import case_list
-from mizan_action.reports.scorecard.opening import VERDICT_TONES, reasons_to_list
+from mizan_action.reports.scorecard.assertions import assertion_blocks
+from mizan_action.reports.scorecard.opening import VERDICT_TONES, has_judgements, reasons_to_list
 from mizan_action.support.text import counted
 
 STATUS_TONES: dict[ChangeStatus, Tone] = {"regressed": "bad", "improved": "good", "not-compared": "warn"}
@@ -37,12 +38,12 @@ def set_summary(record: RunRecord, result: SetResult) -> list[Block]:
     blocks += bullets([line(reason) for reason in reasons_to_list(record, result)])
     if ungated:
         blocks.append(Paragraph(line("This failure does not block: the set has no ", code("gate: true"), ".")))
-    if result.verdict == "SKIPPED" and not any(member.scored or member.errors for member in result.members):
+    if result.verdict == "SKIPPED" and not has_judgements(result):
         return [*blocks, Paragraph(line("Nothing in this set was judged, so it neither passed nor failed."), "quiet")]
     rows = [_member_row(member) for member in result.members]
     blocks += table(["Member", "Score (95% CI)", "Threshold", "Scored", "Judge"], rows)
     blocks += bullets([note for member in result.members for note in _member_notes(member, result)])
-    return blocks + _comparison(result)
+    return blocks + assertion_blocks(result) + _comparison(result)
 
 
 def _totals(result: SetResult) -> Line:

@@ -29,6 +29,13 @@ def set_reasons(result: SetResult) -> list[str]:
     return list(dict.fromkeys(filter(None, result.reasons or [result.skipped, *result.blocked])))
 
 
+def has_judgements(result: SetResult) -> bool:
+    counts = result.assertions
+    return any(member.scored or member.errors for member in result.members) or bool(
+        counts and counts.passed + counts.failed + counts.errors
+    )
+
+
 def reasons_to_list(record: RunRecord, result: SetResult) -> list[str]:
     """A set's reasons, unless the opening lines have given its only one in full."""
     reasons = set_reasons(result)
@@ -52,7 +59,7 @@ def title(record: RunRecord) -> str:
 def lead(record: RunRecord) -> Lead:
     tone = "warn" if _does_not_block(record) or _is_accepted(record) else VERDICT_TONES[record.verdict]
     if record.verdict == "PASSED":
-        first = [_agreement(record), _scores(record), _look_at(record)]
+        first = [_agreement(record), _assertions(record), _scores(record), _look_at(record)]
     else:
         first = [_why(record), _look_at(record), _agreement(record)]
     return Lead(line(title(record)), tone, [text for text in (*first, *alerts(record)) if text])
@@ -74,7 +81,7 @@ def _outcome(record: RunRecord) -> str:
         return "the manifests are valid; nothing was judged" if record.verdict == "PASSED" else "nothing was judged"
     verdicts = [result.verdict for result in sorted(record.sets, key=seriousness)]
     if set(verdicts) == {"SKIPPED"}:
-        judged = any(member.scored for result in record.sets for member in result.members)
+        judged = any(map(has_judgements, record.sets))
         return "no eval set was judged in full" if judged else "nothing was judged"
     if record.verdict == "INCOMPLETE" and record.verdict not in verdicts:
         return "a set of the base was not run"
@@ -110,6 +117,12 @@ def _agreement(record: RunRecord) -> Line:
     ]
     more = f"{len(shown) - 3:,} more" if shown[3:] else ""
     return line(strong("Agreement:"), " ", joined([*shown[:3], more])) if shown else ()
+
+
+def _assertions(record: RunRecord) -> Line:
+    counts = [result.assertions for result in record.sets if result.assertions]
+    passed, cases = sum(each.passed for each in counts), sum(each.passed + each.failed + each.errors for each in counts)
+    return line(strong("Assertions:"), f" {passed:,} of {counted(cases, 'case')} passed") if cases else ()
 
 
 def _scores(record: RunRecord) -> Line:
