@@ -12,6 +12,7 @@ from mizan_action.cli.eval import evaluations
 from mizan_action.cli.eval_batch import batch
 from mizan_action.cli.history import history
 from mizan_action.cli.init import init
+from mizan_action.cli.listing import list_all
 from mizan_action.cli.lock import lock
 from mizan_action.cli.pack import pack
 from mizan_action.cli.registry import registry
@@ -38,6 +39,7 @@ def root(output: GroupOutputOption = "", show_version: VersionOption = False) ->
 
 
 app.command()(init)
+app.command("list")(list_all)
 app.command()(validate)
 app.command()(plan)
 app.command()(run)

@@ -40,10 +40,7 @@ class JUnitReport:
 
     def add(self, case: JudgedCase) -> None:
         first, suite = case.head[0], self._suites[case.set.id]
-        outcome = "error" if case.assessment.erred else "failure" if case.assessment.failing else ""
-        message, detail = _describe(case) if outcome else ("", "")
-        if first.quarantined:
-            outcome, message = "skipped", f"In quarantine: {case.set.quarantine.get(first.case, '')}"
+        outcome, message, detail = case_outcome(case)
         test = _test(case.set.id, first.case, first.file, first.line, outcome, message, detail)
         suite.outcomes[outcome] += 1
         if not suite.stretches or suite.stretches[-1][1] != self._size:
@@ -112,6 +109,15 @@ def _run_tests(record: RunRecord) -> list[tuple[str, bytes]]:
     if record.reasons and (outcome := _GATE_OUTCOMES[record.verdict]):
         tests.append((outcome, _test("mizan", "[run]", "", 1, outcome, record.reasons[0], "\n".join(record.reasons))))
     return tests
+
+
+def case_outcome(case: JudgedCase) -> tuple[str, str, str]:
+    """Gives failure, error, skipped or nothing, and then what is wrong in one line and in full."""
+    outcome = "error" if case.assessment.erred else "failure" if case.assessment.failing else ""
+    message, detail = _describe(case) if outcome else ("", "")
+    if case.head[0].quarantined:
+        return "skipped", f"In quarantine: {case.set.quarantine.get(case.head[0].case, '')}", detail
+    return outcome, message, detail
 
 
 def _describe(case: JudgedCase) -> tuple[str, str]:

@@ -19,18 +19,20 @@ from mizan_action.support.settings import load_settings
 ACTION = "OWNER/mizan-action@v1"
 """A placeholder: the Action has no public home yet."""
 SCHEMA_FOLDER = ".mizan/schemas"
-SCHEMAS = ("eval-set", "metric-template", "mizan", "pack")
+SCHEMAS = ("eval", "eval-set", "metric-template", "mizan", "pack")
 IGNORED = "mizan-out/"
 
 # From each file's place in the repository to its source in starter/.
+SAMPLE = {"evalsets/replies.yaml": "short-evalset.yaml"}
 SAMPLES = {
     "packs/starter/mizan-pack.yaml": "pack.yaml",
     "packs/starter/templates/polite.yaml": "template.yaml",
     "evalsets/replies.yaml": "evalset.yaml",
     "evalsets/cases/replies.csv": "cases.csv",
 }
+WORKFLOW = {".github/workflows/mizan.yml": "workflow.yml"}
 WORKFLOWS = {
-    ".github/workflows/mizan.yml": "workflow.yml",
+    **WORKFLOW,
     ".github/workflows/mizan-forks.yml": "forks-workflow.yml",
     ".github/workflows/mizan-nightly.yml": "nightly-workflow.yml",
 }
@@ -46,17 +48,17 @@ class Scaffolded:
     advice: list[str]
 
 
-def start_repository(folder: Path, action: str = "") -> Scaffolded:
+def start_repository(folder: Path, action: str = "", *, full: bool = False) -> Scaffolded:
     if action and not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*", action, re.ASCII):
         raise UsageError(f"--action is OWNER/REPO@REF or ./FOLDER, not '{action}'.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        return _start(folder, action or ACTION)
+        return _start(folder, action or ACTION, full)
     except OSError as error:
         raise MizanError(f"Cannot write {error.filename}: {error.strerror}.") from None
 
 
-def _start(folder: Path, action: str) -> Scaffolded:
+def _start(folder: Path, action: str, full: bool) -> Scaffolded:
     repository = load_repository(folder)
     root, settings = repository.root, load_settings()
     judge = repository.project.default_model or choose_judge(settings).name
@@ -66,19 +68,23 @@ def _start(folder: Path, action: str) -> Scaffolded:
         "backend": backend,
         "action": action,
         "placeholder": action == ACTION,
-        "schemas": SCHEMA_FOLDER,
+        "schemas": SCHEMA_FOLDER if full else "",
     }
     # A folder that has manifests needs no samples, and a new packs/ would hide a pack that lies at its root.
-    sources = {PROJECT_FILE: "mizan.yaml"} | ({} if repository.manifest_count else SAMPLES) | WORKFLOWS
+    samples, workflows = (SAMPLES, WORKFLOWS) if full else (SAMPLE, WORKFLOW)
+    sources = {PROJECT_FILE: "mizan.yaml"} | ({} if repository.manifest_count else samples) | workflows
     contents = {name: _rendered(source, values) for name, source in sources.items()}
-    for name in (f"{schema}.schema.json" for schema in SCHEMAS):
+    for name in (f"{schema}.schema.json" for schema in SCHEMAS if full):
         contents[f"{SCHEMA_FOLDER}/{name}"] = (shipped_root() / "schemas" / name).read_bytes()
     files = {name: _create(root / name, content) for name, content in contents.items()}
     files[".gitignore"] = _ignore_run_folder(root / ".gitignore")
 
     move = "" if root == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
-    advice = _workflow_advice(root, action) if any(files[name] == "created" for name in WORKFLOWS) else []
-    return Scaffolded(files, [*advice, f"The judge is {judge}. Next: {move}mizan run"])
+    advice = _workflow_advice(root, action) if any(files[name] == "created" for name in workflows) else []
+    steps = [f"The judge is {judge}. Next: {move}mizan run"]
+    if files.get("evalsets/replies.yaml") == "created":
+        steps.append("Then put your own target and cases in evalsets/replies.yaml.")
+    return Scaffolded(files, [*advice, *steps])
 
 
 def _workflow_advice(root: Path, action: str) -> list[str]:

@@ -18,7 +18,7 @@ def workflows(repo, monkeypatch):
     for number, judge in enumerate(JUDGES):
         monkeypatch.setenv("MIZAN_DEFAULT_MODEL", judge)
         pinned = [f"--action=acme/mizan-action@{'a' * 40}"] if number else []
-        assert mizan("init", number, *pinned).code == 0
+        assert mizan("init", "--full", number, *pinned).code == 0
     ours = [*PROJECT_ROOT.glob(".github/workflows/*"), *PROJECT_ROOT.glob("examples/*/.github/workflows/*")]
     return [*repo.root.glob("*/.github/workflows/*"), *ours]
 

@@ -10,7 +10,7 @@ NIGHTLY = ".github/workflows/mizan-nightly.yml"
 
 @on_loopback_only
 def test_a_push_and_a_night_reach_the_history(request, needs, hosted, github, openai, tmp_path):
-    assert mizan("init").code == 0
+    assert mizan("init", "--full").code == 0
     commit = hosted.origin.commit()
     checkout, _ = yaml.safe_load((hosted.origin.root / NIGHTLY).read_bytes())["jobs"]["nightly"]["steps"]
     runner, key = Runner(hosted, tmp_path, checkout), openai.environment["OPENAI_API_KEY"]

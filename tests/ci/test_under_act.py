@@ -14,7 +14,7 @@ from tests.repos import mizan
 
 def start(hosted, tmp_path, inputs):
     """`mizan init`, with these inputs on the Action, and a step on either side that records what the caller sees."""
-    assert mizan("init").code == 0
+    assert mizan("init", "--full").code == 0
     workflow = yaml.safe_load((hosted.origin.root / WORKFLOW).read_bytes())
     workflow["on"] = workflow.pop(True)
     checkout, action = workflow["jobs"]["judge"]["steps"]

@@ -21,9 +21,19 @@ def test_a_new_repository_validates_without_a_finding_and_ignores_its_run_folder
     assert (repo.root / "new/shop/.gitignore").read_text() == "mizan-out/\n"
 
 
-def test_it_passes_until_a_reply_turns_rude(repo, openai):
-    openai.judge = lambda prompt, request: {"explanation": "Read.", "passed": "Go away" not in prompt}
+def test_it_writes_one_short_set_and_one_workflow(repo, openai):
     mizan("init")
+    files = sorted(path.relative_to(repo.root).as_posix() for path in contents(repo.root))
+    assert files == [".github/workflows/mizan.yml", ".gitignore", "evalsets/replies.yaml", "mizan.yaml"]
+    text = (repo.root / files[2]).read_text()
+    assert (len(text.splitlines()) < 25, repo.run("starter/replies").code) == (True, 0)
+    repo.write(files[2], text.replace("No problem!", "Something rude."))
+    assert repo.run().code == 1
+
+
+def test_the_full_set_passes_until_a_reply_turns_rude(repo, openai):
+    openai.judge = lambda prompt, request: {"explanation": "Read.", "passed": "Go away" not in prompt}
+    mizan("init", "--full")
     (result,) = repo.run().json["sets"]
     assert (result["verdict"], result["cases"], len(result["members"])) == ("PASSED", 4, 2)
     cases = repo.root / "evalsets/cases/replies.csv"
@@ -32,7 +42,7 @@ def test_it_passes_until_a_reply_turns_rude(repo, openai):
 
 
 def test_each_manifest_names_an_editor_schema_that_accepts_it(repo):
-    mizan("init")
+    mizan("init", "--full")
     manifests = list(repo.root.rglob("*.yaml"))
     assert len(manifests) == 4
     for path in manifests:
@@ -79,7 +89,7 @@ def test_a_pack_at_the_root_is_not_hidden_by_samples(repo):
 
 
 def test_the_action_can_be_named(repo):
-    result = mizan("init", "--action", "acme/mizan-action@v2")
+    result = mizan("init", "--full", "--action", "acme/mizan-action@v2")
     for workflow in (repo.root / ".github/workflows").iterdir():
         assert "- uses: acme/mizan-action@v2\n" in workflow.read_text() and ACTION not in workflow.read_text()
     assert "public home" not in result.stderr
