@@ -16,7 +16,7 @@ from tests.repos import Repo
 
 pytest_plugins = ["tests.browser", "tests.fixtures.google", "tests.fixtures.library"]
 
-os.environ["NO_GCE_CHECK"] = "true"
+os.environ["NO_GCE_CHECK"] = os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 # As in the command line: most objects live to the end, and looking for garbage among them is wasted time.
 gc.set_threshold(20_000, 20, 100)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -26,6 +26,11 @@ LOOPBACK = (None, "127.0.0.1", b"127.0.0.1", "::1", "localhost")
 FOREIGN_VARIABLES = (
     "MIZAN_",
     "OPENAI_",
+    "ANTHROPIC_",
+    "AWS_",
+    "AZURE_",
+    "OLLAMA_",
+    "OPENROUTER_",
     "GEMINI_",
     "GOOGLE_",
     "GITHUB_",
@@ -118,6 +123,10 @@ def home(tmp_path_factory, monkeypatch, request, one_certificate):
         # Where python3 is a version manager's script, it takes several times as long to start.
         "PATH": f"{Path(sys.executable).resolve().parent}{os.pathsep}{os.environ['PATH']}",
         "HF_HUB_OFFLINE": 1,
+        # Without credentials, botocore would ask a metadata address for some.
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ACCESS_KEY_ID": "made-up-id",
+        "AWS_SECRET_ACCESS_KEY": "made-up-secret-0123456789",
         "SSL_CERT_FILE": one_certificate,
         "COLUMNS": 200,
         "GIT_CONFIG_NOSYSTEM": 1,

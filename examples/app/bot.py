@@ -9,7 +9,7 @@ import urllib.request
 from pathlib import Path
 
 OPENAI = "https://api.openai.com/v1"
-MODEL = "gpt-5-mini"
+MODEL = "gpt-6-luna"
 PASSAGES_USED = 2
 
 

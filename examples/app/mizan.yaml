@@ -1,2 +1,2 @@
-defaultModel: openai:gpt-5-mini
+defaultModel: openai:gpt-6-luna
 maxCalls: 500

@@ -45,6 +45,8 @@ BACKEND = Backend(
     model_in=prefixed("openai"),
     usage="openai:<id>",
     suggest=_suggest,
+    set_up_by="OPENAI_API_KEY",
+    starter_judge="openai:gpt-6-luna",
     secrets=["OPENAI_API_KEY"],
     variables={"OPENAI_BASE_URL": "OPENAI_BASE_URL"},
 )

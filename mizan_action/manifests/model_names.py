@@ -34,6 +34,10 @@ class Backend:
     """Says what to write for a name that seems to mean one of its models, but lacks the prefix."""
     default: Callable[[Settings], str] = lambda settings: ""
     """Gives the judge that it offers when none is named, if it has one."""
+    set_up_by: str = ""
+    """The variable whose being set shows that the user has an account there."""
+    starter_judge: str = ""
+    """The whole name of a cheap, current judge, to suggest to such a user."""
     prices: Mapping[str, Price] = field(default_factory=dict)
     """US dollars for a million tokens, by model id."""
     secrets: Sequence[str] = ()

@@ -107,7 +107,7 @@ class Native(Model):
 
 class Autorater(Model):
     model: Annotated[str, Hashed.YES, Loosens.BY_RULE] = ""
-    """The judge, such as gemini-3.5-flash, openai:gpt-5-mini or local."""
+    """The judge, such as gemini-3.5-flash, openai:gpt-6-luna or local."""
     sampling_count: Annotated[int, Hashed.YES, Loosens.BY_RULE] = 0
     """Calls for each judgement, averaged or voted."""
     flip_enabled: Annotated[bool | None, Hashed.YES, Loosens.BY_RULE] = None

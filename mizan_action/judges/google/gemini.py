@@ -18,7 +18,14 @@ if TYPE_CHECKING:
 
 DEFAULT_BASE_URL = "https://generativelanguage.googleapis.com"
 
-BACKEND = Backend(f"{__name__}:GeminiJudge", prefixed("gemini"), usage="gemini:<id>", secrets=["GEMINI_API_KEY"])
+BACKEND = Backend(
+    judge=f"{__name__}:GeminiJudge",
+    model_in=prefixed("gemini"),
+    usage="gemini:<id>",
+    set_up_by="GEMINI_API_KEY",
+    starter_judge="gemini:gemini-3.5-flash-lite",
+    secrets=["GEMINI_API_KEY"],
+)
 
 
 class GeminiJudge(Judge):
