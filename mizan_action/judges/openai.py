@@ -4,11 +4,26 @@ import base64
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from mizan_action.cases.chats import Turn
 from mizan_action.judges.http import HttpResponse, JsonPoster, judge_timeout, public_url, status_error, url_fault
 from mizan_action.judges.media import Media
-from mizan_action.judges.protocol import BadReply, Chat, Judge, JudgeError, Reply, Request, Transient, Unusable
+from mizan_action.judges.protocol import (
+    BadReply,
+    Chat,
+    Judge,
+    JudgeError,
+    Reply,
+    Request,
+    Said,
+    Tool,
+    ToolCall,
+    ToolResult,
+    Transient,
+    Unusable,
+)
 from mizan_action.manifests.model_names import Backend, prefixed
 from mizan_action.support import limits
 from mizan_action.support.redaction import redacted, url_secrets
@@ -22,6 +37,8 @@ _FORMATS = ("json_schema", "json_object", "none")
 _ABOUT_FORMAT = re.compile(
     r"response.?format|json.?(schema|object|mode)|structured.output|grammar|guided", re.IGNORECASE
 )
+# These would change which model answers what, or the form in which the answer comes.
+_NOT_PARAMS = ("model", "messages", "tools", "functions", "stream", "n")
 _AUDIO_FORMATS = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 _STRICT_KEYWORDS = frozenset(
     {"type", "description", "properties", "required", "additionalProperties", "items", "enum"}
@@ -53,6 +70,8 @@ BACKEND = Backend(
 
 
 class OpenAIJudge(Judge):
+    takes_tools = takes_params = True
+
     def __init__(self, name: str, model: str, settings: Settings) -> None:
         super().__init__(name)
         self._model = model
@@ -80,19 +99,21 @@ class OpenAIJudge(Judge):
         if self._is_default_host and not self._key:
             raise Unusable(f"{self.name} needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server that takes no key.")
         request = self.as_chat(request)
-        messages = _messages(request)
+        messages, given = _messages(request), _given(request)
         while True:
             form = self._refused_formats.get(repr(request.schema), 0) if self._refused_formats else 0
             body = {"model": self._model, "messages": messages, **_response_format(request.schema, _FORMATS[form])}
             if self._takes_temperature and request.sample == 0:
                 body["temperature"] = 0
-            answer = await self._poster.post(body)
+            answer = await self._poster.post(body | given)
             if answer.status == 200:
-                return _reply(redacted(answer.text, self._secrets))
+                return _reply(redacted(answer.text, self._secrets), request)
+            # What the user gave is never taken back.
+            ours = body.keys() - given.keys()
             refused = answer.status in (400, 422, 500, 501)
-            if refused and "temperature" in body and "temperature" in answer.text:
+            if refused and "temperature" in ours and "temperature" in answer.text:
                 self._takes_temperature = False
-            elif refused and "response_format" in body and _ABOUT_FORMAT.search(answer.text):
+            elif refused and "response_format" in ours and _ABOUT_FORMAT.search(answer.text):
                 self._refused_formats[repr(request.schema)] = form + 1
             else:
                 raise self._error(answer)
@@ -110,12 +131,37 @@ class OpenAIJudge(Judge):
         await self._poster.close()
 
 
+def _given(chat: Chat) -> dict[str, Any]:
+    """The part of the body that the user wrote."""
+    if name := next((name for name in _NOT_PARAMS if name in chat.params), None):
+        raise JudgeError(f"'{name}' cannot be set in params. Remove it.")
+    return {**chat.params, **({"tools": [_tool(tool) for tool in chat.tools]} if chat.tools else {})}
+
+
+def _tool(tool: Tool) -> dict[str, Any]:
+    return {"type": "function", "function": {key: value for key, value in tool._asdict().items() if value}}
+
+
+def _message(turn: Turn | Said | ToolResult) -> dict[str, Any]:
+    if isinstance(turn, Turn):
+        return {"role": turn.role, "content": turn.text}
+    if isinstance(turn, ToolResult):
+        return {"role": "tool", "tool_call_id": turn.id, "content": turn.text}
+    calls = [
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": json.dumps(call.arguments)}}
+        for call in turn.calls
+    ]
+    return {"role": "assistant", "content": turn.text or None, "tool_calls": calls}
+
+
 def _messages(chat: Chat) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = [{"role": "system", "content": chat.system}] if chat.system else []
     for shot in chat.shots:
         messages.append({"role": "user", "content": chat.user_text(shot.prompt)})
         messages.append({"role": "assistant", "content": json.dumps(shot.reply, ensure_ascii=False)})
-    messages += [{"role": turn.role, "content": turn.text} for turn in chat.earlier]
+    messages += map(_message, chat.earlier)
+    if chat.ends_with_results:
+        return messages
     text = chat.user_text(chat.prompt)
     if not chat.media:
         return [*messages, {"role": "user", "content": text}]
@@ -159,7 +205,14 @@ def _is_strict(schema: Any) -> bool:
     return closed and all(map(_is_strict, properties.values()))
 
 
-def _reply(text: str) -> Reply:
+def _call(call: Mapping[str, Any]) -> ToolCall:
+    arguments: Any = call["function"].get("arguments") or {}
+    with suppress(ValueError, TypeError):  # Some servers send an object, and a model may write broken JSON.
+        arguments = parsed if isinstance(parsed := json.loads(arguments), dict) else arguments
+    return ToolCall(str(call["function"]["name"]), arguments, str(call.get("id") or ""))
+
+
+def _reply(text: str, chat: Chat) -> Reply:
     try:
         body = json.loads(text)
         choice, usage = body["choices"][0], body.get("usage") or {}
@@ -168,7 +221,8 @@ def _reply(text: str) -> Reply:
             content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
         counts = [usage.get(key) for key in ("prompt_tokens", "completion_tokens")]
         tokens_in, tokens_out = (count if isinstance(count, int) else None for count in counts)
-        reply = Reply(content.strip(), tokens_in, tokens_out, str(body.get("model") or ""))
+        calls = [_call(call) for call in choice["message"].get("tool_calls") or ()]
+        reply = Reply(chat.reply_text(content.strip(), calls), tokens_in, tokens_out, str(body.get("model") or ""))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise Transient(f"The server's answer is not a chat completion: {one_line(text, 200)}") from None
     if choice.get("finish_reason") == "length":

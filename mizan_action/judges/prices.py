@@ -33,5 +33,6 @@ def estimated_tokens(request: Chat) -> tuple[int, int]:
     """A rough count of the tokens that the request will send, and of those that it will get back."""
     examples = sum(len(request.user_text(shot.prompt)) + len(json.dumps(shot.reply)) for shot in request.shots)
     earlier = sum(len(turn.text) for turn in request.earlier)
-    characters = len(request.system) + len(request.user_text(request.prompt)) + examples + earlier
+    tools = len(json.dumps(request.tools)) if request.tools else 0
+    characters = len(request.system) + len(request.user_text(request.prompt)) + examples + earlier + tools
     return characters // _CHARACTERS_PER_TOKEN + len(request.media) * _TOKENS_PER_MEDIA_FILE, _TOKENS_PER_REPLY

@@ -1,8 +1,9 @@
 """What a judge is asked, what it answers, and how it fails."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from mizan_action.cases.chats import Turn
@@ -26,11 +27,46 @@ class Labels(NamedTuple):
     """What the values mean, where the prompt does not say."""
 
 
+class Tool(NamedTuple):
+    """A function that the model may call."""
+
+    name: str
+    description: str = ""
+    parameters: Mapping[str, Any] | None = None
+    """The JSON Schema of its arguments."""
+    strict: bool = False
+    """The service is to hold the arguments to that schema."""
+
+
+class ToolCall(NamedTuple):
+    name: str
+    arguments: Any
+    """A mapping, or the model's own text where that was no JSON object."""
+    id: str = ""
+    """In an earlier turn it is never empty, and a `ToolResult` repeats it."""
+
+
+class Said(NamedTuple):
+    """An assistant's turn, which may call tools. Its text may be empty."""
+
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+
+
+class ToolResult(NamedTuple):
+    """The answer to a call. Every call of an earlier turn has one, straight after that turn."""
+
+    id: str
+    name: str
+    text: str
+
+
 @dataclass(frozen=True, slots=True)
 class Chat:
     """A rendered prompt, to be answered with JSON that fits `schema`, or with free text if there is none."""
 
     prompt: str
+    """The user's last turn. It is empty, and is not sent, where the chat `ends_with_results`."""
     system: str = ""
     reply_format: str = ""
     """The instruction that asks for the JSON. It follows the prompt."""
@@ -42,8 +78,31 @@ class Chat:
     """Sample 0 is the judge's most likely answer; later ones are drawn at its usual temperature."""
     bare_schema: Mapping[str, Any] | None = None
     """For a judge that writes under a grammar: `schema` with no explanation, no freedom to spare, the verdict last."""
-    earlier: tuple[Turn, ...] = ()
-    """The turns of a chat between `system` and `prompt`."""
+    earlier: tuple[Turn | Said | ToolResult, ...] = ()
+    """The turns of a chat between `system` and `prompt`. One is a `Said` only if it calls tools."""
+    tools: tuple[Tool, ...] = ()
+    params: Mapping[str, Any] = field(default_factory=dict)
+    """Settings such as temperature and tool_choice, by OpenAI's names or the back end's own. None may be dropped."""
+
+    @property
+    def uses_tools(self) -> bool:
+        return bool(self.tools) or not all(isinstance(turn, Turn) for turn in self.earlier)
+
+    @property
+    def ends_with_results(self) -> bool:
+        """The model is to go on from what the tools gave, with no further turn of the user's."""
+        return not self.prompt and bool(self.earlier) and isinstance(self.earlier[-1], ToolResult)
+
+    def reply_text(self, text: str, calls: Sequence[ToolCall]) -> str:
+        """The `Reply.text` for what the model said. With tools it holds the calls too, so the cache keeps them."""
+        return json.dumps([text, calls]) if self.tools else text
+
+    def said_in(self, reply_text: str) -> Said:
+        """Undoes `reply_text`."""
+        if not self.tools:
+            return Said(reply_text)
+        text, calls = json.loads(reply_text)
+        return Said(text, tuple(map(ToolCall._make, calls)))
 
     def user_text(self, prompt: str) -> str:
         return f"{prompt.rstrip()}\n\n{self.reply_format}" if self.reply_format else prompt
@@ -51,7 +110,8 @@ class Chat:
     def content(self) -> list[Any]:
         """Everything here that can change the answer."""
         media = [item.content() for item in self.media]
-        return [self.user_text(self.prompt), self.system, self.schema, self.shots, media, self.sample, *self.earlier]
+        content = [self.user_text(self.prompt), self.system, self.schema, self.shots, media, self.sample, *self.earlier]
+        return [*content, {"tools": self.tools, "params": self.params}] if self.tools or self.params else content
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +151,7 @@ Request = Chat | Evaluation | RubricGeneration
 
 class Reply(NamedTuple):
     text: str
+    """For a chat with tools, it is made by `Chat.reply_text` and holds the tool calls too."""
     input_tokens: int | None = None
     output_tokens: int | None = None
     """Thinking included. None where the back end does not say."""
@@ -145,6 +206,10 @@ class Judge(ABC):
     """Reports warn that its verdicts are rough."""
     can_batch = False
     """With --batch, its calls are left to Vertex AI batch prediction."""
+    takes_tools = False
+    """It sends a chat's tools, earlier calls and results, and gives back the reply's calls."""
+    takes_params = False
+    """It sends a chat's `params`, and raises `JudgeError` for one that it cannot."""
     max_concurrency: int | None = None
     engine: Literal["structured", "evaluation-service"] = "structured"
     """How it runs the kinds that either engine can."""
@@ -168,6 +233,10 @@ class Judge(ABC):
         """For a back end that answers nothing else."""
         if not isinstance(request, Chat):
             raise JudgeError(f"Only Vertex AI's evaluation service can answer this, and {self.name} is not on it.")
+        if request.uses_tools and not self.takes_tools:
+            raise JudgeError(f"{self.name} cannot take tools or their results. Name a hosted model, or remove them.")
+        if request.params and not self.takes_params:
+            raise JudgeError(f"{self.name} takes no params. Name a hosted model, or remove them.")
         return request
 
     def destination(self, request: Request) -> Destination:

@@ -6,7 +6,8 @@ import re
 from tests.fakes.server import FakeServer, Response
 
 KEY = "sk-test-0123456789abcdefghij"
-PARAMETERS = {"model", "messages", "temperature", "response_format"}
+PARAMETERS = {"model", "messages", "temperature", "response_format", "tools", "tool_choice", "parallel_tool_calls"}
+PARAMETERS |= {"top_p", "max_tokens", "max_completion_tokens", "stop", "seed", "reasoning_effort"}
 
 
 def error(status, message, code=None, **headers):
@@ -19,6 +20,20 @@ def completion(content, finish_reason="stop", model="judge-2026-01-01"):
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
     usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
     return Response(200, {"object": "chat.completion", "model": model, "choices": [choice], "usage": usage})
+
+
+def calling(*calls, text=None):
+    """A completion that calls tools. A call is a name and its arguments, as a mapping or as the model's own text."""
+    response = completion(text, "tool_calls")
+    response.body["choices"][0]["message"]["tool_calls"] = [
+        {
+            "id": f"call_{number}",
+            "type": "function",
+            "function": {"name": name, "arguments": given if isinstance(given, str) else json.dumps(given)},
+        }
+        for number, (name, given) in enumerate(calls)
+    ]
+    return response
 
 
 def prompt_of(request):
@@ -91,10 +106,12 @@ class FakeOpenAI(FakeServer):
     def fault(self, request):
         if unknown := request.keys() - PARAMETERS:
             return f"Unrecognized request argument supplied: {unknown.pop()}"
+        if fault := _tools_fault(request) or _calls_fault(request["messages"]):
+            return fault
         for message in request["messages"]:
-            if message["role"] not in ("system", "user", "assistant"):
+            if message["role"] not in ("system", "user", "assistant", "tool"):
                 return f"Invalid role: {message['role']}"
-            parts = [] if isinstance(message["content"], str) else message["content"]
+            parts = message["content"] if isinstance(message["content"], list) else []
             if fault := next(filter(None, map(_part_fault, parts)), None):
                 return fault
         wanted = request.get("response_format")
@@ -105,6 +122,41 @@ class FakeOpenAI(FakeServer):
         if wanted and wanted.get("json_schema", {}).get("strict"):
             return _strict_fault(wanted["json_schema"]["schema"])
         return None
+
+
+def _tools_fault(request):
+    if not 0 <= request.get("temperature", 0) <= 2:
+        return "Invalid 'temperature': expected a value between 0 and 2."
+    if not request.get("tools"):
+        alone = request.keys() & {"tools", "tool_choice", "parallel_tool_calls"}
+        return f"'{alone.pop()}' is only allowed when 'tools' are specified." if alone else None
+    for tool in request["tools"]:
+        function = tool.get("function", {})
+        if tool.get("type") != "function" or not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", function.get("name", "")):
+            return "Invalid 'tools': each needs a type, and a function whose name matches '^[a-zA-Z0-9_-]+$'."
+        if function.get("parameters", {"type": "object"}).get("type") != "object":
+            return f"Invalid schema for function '{function['name']}': it must be of 'type: \"object\"'."
+        if function.get("strict") and (fault := _strict_fault(function.get("parameters", {}))):
+            return fault
+    return None
+
+
+def _calls_fault(messages):
+    waiting = set()
+    for message in messages:
+        if message["role"] == "tool":
+            if message.get("tool_call_id") not in waiting:
+                return "Messages with role 'tool' must be a response to a preceding message with 'tool_calls'."
+            waiting.remove(message["tool_call_id"])
+        elif waiting:
+            break
+        calls = message.get("tool_calls", ())
+        if not isinstance(message["content"], str | list) and not calls:
+            return "Invalid value for 'content': expected a string."
+        if not all(call["id"] and isinstance(call["function"]["arguments"], str) for call in calls):
+            return "Invalid 'tool_calls': each needs an id, and its arguments as a string."
+        waiting |= {call["id"] for call in calls}
+    return "An assistant message with 'tool_calls' must be followed by a tool message for each." if waiting else None
 
 
 def _part_fault(part):

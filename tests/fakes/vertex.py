@@ -28,9 +28,20 @@ def error(status, message, *details):
     return Response(status, {"error": {"code": status, "message": message, "status": name, "details": details}})
 
 
+class Calling:
+    """A reply that calls tools. A call is a name and its arguments."""
+
+    def __init__(self, *calls):
+        self.parts = [{"functionCall": {"name": name, "args": arguments}} for name, arguments in calls]
+        self.parts[0]["thoughtSignature"] = "c2lnbmVk"
+
+
 def generation(reply, finish_reason="STOP", model="gemini-3.5-flash"):
     """The body of a generateContent response."""
-    parts = [] if reply is None else [{"text": reply if isinstance(reply, str) else json.dumps(reply)}]
+    if isinstance(reply, Calling):
+        parts = reply.parts
+    else:
+        parts = [] if reply is None else [{"text": reply if isinstance(reply, str) else json.dumps(reply)}]
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "thoughtsTokenCount": 30, "totalTokenCount": 150}
     candidate = {"content": {"role": "model", "parts": parts}, "finishReason": finish_reason}
     return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": f"{model}-001"}

@@ -8,6 +8,7 @@ from importlib.resources import files
 import jsonschema
 
 PREFIX = "GoogleCloudAiplatformV1beta1"
+USERS_OWN = ("responseJsonSchema", "parametersJsonSchema", "args", "response")
 
 
 def camel(data, verbatim_keys=False):
@@ -18,7 +19,7 @@ def camel(data, verbatim_keys=False):
         return data
     spelt = {key if verbatim_keys else re.sub("_(.)", lambda m: m[1].upper(), key): item for key, item in data.items()}
     return {
-        key: item if key == "responseJsonSchema" else camel(item, key == "values" and not verbatim_keys)
+        key: item if key in USERS_OWN else camel(item, key == "values" and not verbatim_keys)
         for key, item in spelt.items()
     }
 

@@ -49,7 +49,7 @@ def read_parts(parts, seen, storage, takes_inline):
     """The parts' text. Their files go into `seen`, but for those that the service would drop."""
     texts = []
     for part in parts:
-        require(len(part) == 1, "A part must hold exactly one kind of data.")
+        require(len(part.keys() - {"thoughtSignature"}) == 1, "A part must hold exactly one kind of data.")
         if "text" in part:
             require(part["text"], "Unable to submit request because it must have a text parameter.")
             texts.append(part["text"])
@@ -71,8 +71,24 @@ def read_generation(seen, storage):
     require(all(content.get("role") in ("user", "model") for content in contents), "Please use a valid role.")
     if "responseJsonSchema" in config:
         require(config.get("responseMimeType") == "application/json", "A response schema needs application/json.")
+    require(0 <= config.get("temperature", 0) <= 2, "temperature must be between 0 and 2.")
+    _read_tools(seen.body)
     seen.prompt = [read_parts(content["parts"], seen, storage, takes_inline=True) for content in contents][-1]
     seen.system = "".join(part["text"] for part in seen.body.get("systemInstruction", {}).get("parts", ()))
+
+
+def _read_tools(body):
+    names = [each["name"] for tool in body.get("tools", ()) for each in tool["functionDeclarations"]]
+    require(all(re.fullmatch(r"[a-zA-Z_][\w.:-]{0,63}", name) for name in names), "Invalid function name.")
+    require(len(set(names)) == len(names), "Duplicate function declaration found.")
+    require(names or "toolConfig" not in body, "Function calling config is set without function_declarations.")
+    waiting = []
+    for content in body["contents"]:
+        answered = [part["functionResponse"]["name"] for part in content["parts"] if "functionResponse" in part]
+        require(answered == waiting, "The function response parts must match the function call parts before them.")
+        calls = [part for part in content["parts"] if "functionCall" in part]
+        require(not calls or calls[0].get("thoughtSignature"), "Function call is missing a thought_signature.")
+        waiting = [part["functionCall"]["name"] for part in calls]
 
 
 def read_evaluation(seen, storage):

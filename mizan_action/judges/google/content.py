@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mizan_action.judges.google.tools import earlier_contents, tools_and_params
 from mizan_action.judges.media import Media
-from mizan_action.judges.protocol import BadReply, Chat, JudgeError, Reply
+from mizan_action.judges.protocol import BadReply, Chat, JudgeError, Reply, ToolCall
 from mizan_action.support import limits
 from mizan_action.support.text import one_line
 
@@ -37,25 +38,22 @@ def file_part(media: Media, uri: str) -> dict[str, Any]:
 def request_body(chat: Chat, uris: Mapping[str, str]) -> dict[str, Any]:
     """`uris` says where files are in Cloud Storage, by placeholder. Any other file goes inline, as bytes.
 
-    No temperature, token limit or thinking level is sent: Gemini 3 is tuned for its defaults.
+    No temperature, token limit or thinking level is sent unless `params` has one: Gemini 3 is tuned for its defaults.
     """
     contents = []
     for shot in chat.shots:
         contents.append({"role": "user", "parts": [{"text": chat.user_text(shot.prompt)}]})
         contents.append({"role": "model", "parts": [{"text": json.dumps(shot.reply, ensure_ascii=False)}]})
-    # Gemini has no system turn, so one that comes late is said by the user.
-    contents += [
-        {"role": "model" if turn.role == "assistant" else "user", "parts": [{"text": turn.text}]}
-        for turn in chat.earlier
-    ]
+    contents += earlier_contents(chat)
     attached = [part for media in chat.media for part in ({"text": media.label}, _media_part(media, uris))]
-    body: dict[str, Any] = {
-        "contents": [*contents, {"role": "user", "parts": [*attached, {"text": chat.user_text(chat.prompt)}]}]
-    }
+    if not chat.ends_with_results:
+        contents.append({"role": "user", "parts": [*attached, {"text": chat.user_text(chat.prompt)}]})
+    body: dict[str, Any] = {"contents": contents, **tools_and_params(chat)}
     if chat.system:
         body["systemInstruction"] = {"parts": [{"text": chat.system}]}
     if chat.schema is not None:
-        body["generationConfig"] = {"responseMimeType": "application/json", "responseJsonSchema": chat.schema}
+        wanted = {"responseMimeType": "application/json", "responseJsonSchema": chat.schema}
+        body["generationConfig"] = wanted | body.get("generationConfig", {})
     return body
 
 
@@ -68,12 +66,14 @@ def _media_part(media: Media, uris: Mapping[str, str]) -> dict[str, Any]:
         raise JudgeError(f"Cannot read '{media.shown_as}': {error.strerror}.") from None
 
 
-def read_response(body: Any) -> Reply:
-    """Raises `BadReply`, which names the reason, unless the model finished an answer."""
+def read_response(body: Any, chat: Chat | None = None) -> Reply:
+    """Raises `BadReply`, which names the reason, unless the model finished an answer. Tool calls need `chat`."""
     try:
         candidate = (body.get("candidates") or [{}])[0]
         parts = candidate.get("content", {}).get("parts", ())
         text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+        made = [part["functionCall"] for part in parts if "functionCall" in part and chat and chat.tools]
+        calls = [ToolCall(str(call["name"]), call.get("args") or {}, str(call.get("id") or "")) for call in made]
         reply = _with_usage(text.strip(), body.get("usageMetadata"), str(body.get("modelVersion", "")))
         blocked, finish = body.get("promptFeedback", {}).get("blockReason"), candidate.get("finishReason")
     except (LookupError, TypeError, AttributeError, ValueError):
@@ -84,9 +84,9 @@ def read_response(body: Any) -> Reply:
         raise BadReply("The judge's reply was cut off at the token limit (MAX_TOKENS).", reply)
     if candidate and finish != "STOP":
         raise BadReply(f"The judge's reply was blocked or left unfinished ({finish or 'no finish reason'}).", reply)
-    if not reply.text:
+    if not reply.text and not calls:
         raise BadReply(f"The judge's reply is empty ({'no text' if candidate else 'no candidate'}).", reply)
-    return reply
+    return reply._replace(text=chat.reply_text(reply.text, calls)) if chat else reply
 
 
 def _with_usage(text: str, usage: Mapping[str, Any] | None, model_version: str) -> Reply:

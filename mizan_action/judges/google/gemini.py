@@ -29,6 +29,8 @@ BACKEND = Backend(
 
 
 class GeminiJudge(Judge):
+    takes_tools = takes_params = True
+
     def __init__(self, name: str, model: str, settings: Settings) -> None:
         super().__init__(name)
         self._model = model.removeprefix("models/")

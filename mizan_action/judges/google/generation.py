@@ -7,9 +7,10 @@ from typing import Any
 
 import httpx
 from google import genai
+from pydantic import ValidationError
 
 from mizan_action.judges.google.content import read_response, request_body
-from mizan_action.judges.protocol import BadReply, Chat, Reply
+from mizan_action.judges.protocol import BadReply, Chat, JudgeError, Reply
 from mizan_action.support import limits
 from mizan_action.support.redaction import redacted
 
@@ -29,18 +30,22 @@ class Generator:
 
     def generate(self, model: str, chat: Chat, uris: Mapping[str, str]) -> Reply:
         body = request_body(chat, uris)
-        config = genai.types.GenerateContentConfig(
-            **body.get("generationConfig", {}),
-            system_instruction=body.get("systemInstruction"),
-            automatic_function_calling=genai.types.AutomaticFunctionCallingConfig(disable=True),
-            should_return_http_response=True,
-        )
+        try:
+            config = genai.types.GenerateContentConfig(
+                **body.get("generationConfig", {}),
+                **{key: value for key, value in body.items() if key not in ("contents", "generationConfig")},
+                automatic_function_calling=genai.types.AutomaticFunctionCallingConfig(disable=True),
+                should_return_http_response=True,
+            )
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise JudgeError(f"Gemini cannot take this {fault['loc'][0]}: {fault['msg']}. Correct it.") from None
         with as_connection_errors():
             answer = self._client.models.generate_content(model=model, contents=body["contents"], config=config)
         text = (answer.sdk_http_response and answer.sdk_http_response.body) or ""
         if len(text) > limits.REPLY_BYTES:
             raise BadReply(f"The reply is longer than {limits.REPLY_BYTES // limits.MIB} MiB.")
-        return read_response(json.loads(redacted(text, tuple(self._secrets))))
+        return read_response(json.loads(redacted(text, tuple(self._secrets))), chat)
 
     def close(self) -> None:
         self._http.close()

@@ -73,7 +73,7 @@ BACKEND = Backend(
 
 
 class VertexJudge(Judge):
-    can_batch = True
+    can_batch = takes_tools = takes_params = True
     engine = "evaluation-service"
 
     def __init__(self, name: str, model: str, settings: Settings) -> None:
