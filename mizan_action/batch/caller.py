@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from mizan_action.batch.queue import JudgeQueue, LeftToBatch
 from mizan_action.batch.round import Round
@@ -11,7 +11,7 @@ from mizan_action.calls.cache import Cache
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import Case
 from mizan_action.judges.protocol import Chat, Judge, Reply, Request
-from mizan_action.targets.base import Target
+from mizan_action.targets.base import Answered, Target, answered
 
 T = TypeVar("T")
 
@@ -59,7 +59,7 @@ class TargetInRound(Target):
         self._target = target
         self._name = [name, target.spec.model_dump_json()]
 
-    async def answer(self, case: Case, caller: Caller) -> dict[str, Any]:
+    async def answer(self, case: Case, caller: Caller) -> Answered:
         if not isinstance(caller, BatchCaller):
             return await self._target.answer(case, caller)
         kept = caller.batch_pass.round
@@ -67,10 +67,11 @@ class TargetInRound(Target):
             return await self._target.answer(case, caller.online)
         # Not by the watched files, or every commit between two nights would discard the first night's job.
         key = caller.key([self._name, case.id, self.question(case)])
-        if reply := kept.cache.get(key):
-            return dict(json.loads(reply.text))
+        if (reply := kept.cache.get(key)) and not (reply.latency is None and self.side.head.needs_latency(case)):
+            return answered(json.loads(reply.text), reply)
         answer = await self._target.answer(case, caller.online)
-        kept.cache.put(key, Reply(json.dumps(answer)))
+        usage = answer.usage
+        kept.cache.put(key, Reply(json.dumps(answer.values), usage.tokens, 0, latency=usage.latency, cost=usage.cost))
         return answer
 
     async def close(self) -> None:

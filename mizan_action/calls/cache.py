@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -18,8 +19,13 @@ CACHE_FILE = "replies-v1.sqlite"
 _TABLE = """CREATE TABLE IF NOT EXISTS replies (
     key BLOB PRIMARY KEY, text TEXT NOT NULL, input_tokens INTEGER, output_tokens INTEGER, model_version TEXT NOT NULL
 ) WITHOUT ROWID"""
+_ROW = "(?, ?, ?, ?, ?)"
+_INSERT = "INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?)"
 _CORRUPT = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _BUSY_SECONDS = 30
+_DETAILS = ("latency", "cost", "tool_calls")
+_DETAILS_SUFFIX = b"+1"
+"""What the table has no column for is JSON in a second row, under the reply's key and this. 1.0.0 ignores it."""
 
 log = logging.getLogger("mizan")
 
@@ -34,6 +40,7 @@ class Cache:
     def __init__(self, folder: Path | None = None, older: "Cache | None" = None) -> None:
         """`older` is a second cache that is read on a miss and never written to."""
         self._older = older
+        self._run = os.urandom(8).hex()
         self._memory: dict[bytes, Reply] = {}
         self._path = folder / CACHE_FILE if folder else None
         self._disk: sqlite3.Connection | None = None
@@ -51,16 +58,28 @@ class Cache:
         if key in self._memory or self._disk is None:
             return self._memory.get(key)
         try:
-            row = self._disk.execute("SELECT * FROM replies WHERE key = ?", (key,)).fetchone()
+            keys = (key, key + _DETAILS_SUFFIX)
+            rows = {row[0]: row for row in self._disk.execute("SELECT * FROM replies WHERE key IN (?, ?)", keys)}
         except sqlite3.Error as error:
             self._recover(error)
             return None
-        return Reply(*row[1:]) if row and isinstance(row[1], str) else None
+        if key not in rows or not isinstance(rows[key][1], str):
+            return None
+        try:
+            details = json.loads(rows[keys[1]][1]) if keys[1] in rows else {}
+        except ValueError:
+            return None
+        is_earlier = details.pop("run", "") != self._run
+        return Reply(*rows[key][1:])._replace(is_earlier=is_earlier, **details)
 
     def put(self, key: bytes, reply: Reply) -> None:
+        rows = [key, *reply[:4]]
+        if details := {name: value for name in _DETAILS if (value := getattr(reply, name)) is not None}:
+            rows += [key + _DETAILS_SUFFIX, json.dumps({**details, "run": self._run}), None, None, ""]
         try:
             if self._disk and self._writable:
-                self._disk.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?)", (key, *reply[:4]))
+                # One statement, so that an answer is never kept without its tool calls.
+                self._disk.execute(f"{_INSERT}, {_ROW}" if details else _INSERT, rows)
                 return
         except sqlite3.Error as error:
             self._recover(error)

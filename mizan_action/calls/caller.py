@@ -1,9 +1,11 @@
 """Getting verdicts from the cache or else from the judge, with one call for each distinct request."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from copy import copy
 from dataclasses import replace
+from importlib import import_module
 from typing import Any, Self, TypeVar
 
 from mizan_action.calls.cache import Cache, key_of
@@ -25,6 +27,13 @@ async def all_of(steps: Iterable[Awaitable[T]]) -> list[T]:
     return [task.result() for task in tasks]
 
 
+async def timed(request: Awaitable[T]) -> tuple[T, float]:
+    """The result of a request over HTTP, and its seconds. Importing the client is no part of them."""
+    import_module("aiohttp")
+    started = time.perf_counter()
+    return await request, time.perf_counter() - started
+
+
 class SharedWork:
     """A cache, and the keys that are being fetched into it."""
 
@@ -32,11 +41,12 @@ class SharedWork:
         self.cache = cache
         self._fetching: dict[bytes, asyncio.Event] = {}
 
-    async def get(self, key: bytes) -> Reply | None:
+    async def get(self, key: bytes, needs_latency: Callable[[], bool] = bool) -> Reply | None:
         """The cached reply, waiting for it if someone is fetching it. On None, call `fetch` at once."""
         while key in self._fetching:
             await self._fetching[key].wait()
-        return self.cache.get(key)
+        reply = self.cache.get(key)
+        return None if reply and reply.latency is None and needs_latency() else reply
 
     async def fetch(self, key: bytes, work: Awaitable[tuple[Reply, T]]) -> tuple[Reply, T]:
         self._fetching[key] = done = asyncio.Event()
@@ -59,6 +69,7 @@ class Caller:
         self.pacers = {} if pacers is None else pacers
         self.occasion: tuple[object, ...] = ()
         """Empty when a thing is asked for the first time."""
+        self._is_timed = False
 
     def again(self, *occasion: object) -> Self:
         """A caller that gets replies of its own to what this one has asked, and caches them under `occasion`."""
@@ -81,7 +92,10 @@ class Caller:
 
     async def attempt(self, judge: Judge, request: Request) -> Reply:
         """One try at a call, once it has had its wait for the budget and the pace."""
-        return await judge.ask(request)
+        if not self._is_timed:
+            return await judge.ask(request)
+        reply, seconds = await timed(judge.ask(request))
+        return reply._replace(latency=seconds)
 
     async def verdict(self, judge: Judge | None, metric: Metric, fields: Fields) -> Verdict:
         """Raises `JudgeError` or `MetricError`. The judge is None for a computed metric."""
@@ -105,9 +119,22 @@ class Caller:
 
     async def ask(self, judge: Judge, request: Request, read: Callable[[str], T]) -> T:
         """`read` turns a reply's text into its value, or raises `BadReply`. Only what it accepts is cached."""
+        return (await self._reply(judge, request, read, needs_latency=lambda: False))[1]
+
+    async def ask_timed(
+        self, judge: Judge, request: Request, read: Callable[[str], T], needs_latency: Callable[[], bool]
+    ) -> tuple[Reply, T]:
+        """As `ask`, for a target. A cached reply that was not timed is asked for again if its latency is needed."""
+        other = copy(self)
+        other._is_timed = True
+        return await other._reply(judge, request, read, needs_latency)
+
+    async def _reply(
+        self, judge: Judge, request: Request, read: Callable[[str], T], needs_latency: Callable[[], bool]
+    ) -> tuple[Reply, T]:
         request = await judge.pinned(request)
         key, account = self.key(judge.key_material(request)), self.spending.account(judge)
-        if reply := await self.shared.get(key):
+        if reply := await self.shared.get(key, needs_latency):
             try:
                 value = read(reply.text)
             except BadReply:
@@ -118,7 +145,7 @@ class Caller:
             reply, value = await self.shared.fetch(key, self.fetch(judge, request, key, read))
         account.model_versions.add(reply.model_version)
         self.on_reply(reply)
-        return value
+        return reply, value
 
     async def fetch(self, judge: Judge, request: Request, key: bytes, read: Callable[[str], T]) -> tuple[Reply, T]:
         """Calls the judge after a cache miss, and once more if the reply cannot be read."""

@@ -55,6 +55,14 @@ class JudgeAccount:
             return None
         return cost_of(self.price, self.input_tokens, self.output_tokens) - self.rebate
 
+    def cost_of(self, reply: Reply) -> float | None:
+        """What one reply cost, at today's price unless it says so itself. None if that is not known."""
+        if reply.cost is not None or self.price is None:
+            return reply.cost
+        if reply.input_tokens is None or reply.output_tokens is None:
+            return None if self.price.input or self.price.output else 0
+        return cost_of(self.price, reply.input_tokens, reply.output_tokens)
+
     def charge(self, reply: Reply) -> None:
         if reply.input_tokens is None or reply.output_tokens is None:
             self.unmetered = True

@@ -158,6 +158,14 @@ class Reply(NamedTuple):
     model_version: str = ""
     thinking_tokens: int = 0
     """The part of `output_tokens` that was thinking. Not cached."""
+    latency: float | None = None
+    """The seconds that the call alone took. Only a target's replies are timed."""
+    cost: float | None = None
+    """In US dollars, where the reply itself says so."""
+    tool_calls: Any = None
+    """The tools that a target called, as JSON-ready data. None where it does not say."""
+    is_earlier: bool = False
+    """The cache had it from an earlier run."""
 
 
 class JudgeError(Exception):

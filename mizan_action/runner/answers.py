@@ -66,7 +66,8 @@ class Answers:
 async def _answered(side: SetPlan, case: Case, caller: Caller) -> Answer:
     assert side.target
     try:
-        return replace(case, values=case.values | await side.target.answer(case, caller))
+        answer = await side.target.answer(case, caller)
+        return replace(case, values=case.values | answer.values, usage=answer.usage)
     except OnlyPlanned as planned:
         # A dry run goes on with a stand-in that is as distinct as the answer would be.
         return replace(case, values=case.values | dict.fromkeys(side.target.spec.outputs, planned.key.hex()))

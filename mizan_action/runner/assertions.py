@@ -28,6 +28,10 @@ async def apply_assertions(plan: SetPlan, case: Case, answers: Sequence[Answer],
     failure = next((answer for answer in answers if not isinstance(answer, Case)), None)
     cases = [answer for answer in answers if isinstance(answer, Case)]
     values = [plan.assertions.values(answer, plan.defaults.values) for answer in cases]
+    for each in values if plan.target else ():
+        # Calls that are stored with the case are not those of the target under test.
+        if each.get(TOOL_CALLS) is case.values.get(TOOL_CALLS, plan.defaults.values.get(TOOL_CALLS)):
+            each.pop(TOOL_CALLS, None)
 
     async def test(assertion: Assertion) -> tuple[Scored, int]:
         """Also gives the position of the answer that decided it."""

@@ -10,6 +10,7 @@ from mizan_action.cases.case import Case
 from mizan_action.cases.counts import CaseCounts
 from mizan_action.cases.reader import read_cases, read_defaults
 from mizan_action.checks.of_set import SetAssertions, columns_of
+from mizan_action.checks.usage import MaxLatency
 from mizan_action.judges.backends import Judges, choose_judge
 from mizan_action.judges.protocol import Judge
 from mizan_action.manifests.content_hash import content_hash
@@ -138,6 +139,10 @@ class SetPlan:
         if not drawn:
             self.rules.skipped = "It has none of the cases that --case names."
         return set(found.values())
+
+    def needs_latency(self, case: Case) -> bool:
+        is_limited = any(name.startswith("latency") for name in self.rules.limits)
+        return is_limited or any(each.kind is MaxLatency for each in self.assertions.of(case))
 
     def root_of(self, case: Case) -> Path:
         """The root of the checkout that holds the case's media."""

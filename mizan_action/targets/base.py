@@ -3,15 +3,15 @@
 import asyncio
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from mizan_action.calls.caller import Caller
-from mizan_action.cases.case import Case
+from mizan_action.cases.case import TOOL_CALLS, Case, Usage
 from mizan_action.cases.values import cell_value, sendable, with_type
 from mizan_action.judges.backends import Judges
-from mizan_action.judges.protocol import BadReply
+from mizan_action.judges.protocol import BadReply, Reply
 from mizan_action.judges.reasoning import has_reasoning, without_reasoning
 from mizan_action.manifests.base import Model
 from mizan_action.manifests.evalset import EvalSet
@@ -34,6 +34,20 @@ _THINKING_HINT = (
 
 class TargetError(MizanError):
     """The case has no answer."""
+
+
+class Answered(NamedTuple):
+    values: dict[str, Any]
+    """Those of the target's outputs, and `toolCalls` if it reports them."""
+    usage: Usage = Usage()
+
+
+def answered(values: dict[str, Any], reply: Reply) -> Answered:
+    """The values that were read from a reply, with its tool calls and what it took."""
+    calls = {} if reply.tool_calls is None else {TOOL_CALLS: reply.tool_calls}
+    counts = (reply.input_tokens, reply.output_tokens)
+    tokens = None if None in counts else sum(filter(None, counts))
+    return Answered(calls | values, Usage(reply.latency, reply.cost, tokens, reply.is_earlier))
 
 
 class TargetKind:
@@ -84,6 +98,8 @@ class PlannedSet(Protocol):
 
     def cases(self) -> Iterator[tuple[int, Case]]: ...
 
+    def needs_latency(self, case: Case) -> bool: ...
+
 
 class Side(NamedTuple):
     """One set at the head or at the base, with all that its target is made from."""
@@ -105,8 +121,12 @@ class Target(ABC):
         self.slots = asyncio.Semaphore(self.spec.concurrency)
 
     @abstractmethod
-    async def answer(self, case: Case, caller: Caller) -> dict[str, Any]:
-        """The values of the target's outputs. Raises `TargetError` or `JudgeError`."""
+    async def answer(self, case: Case, caller: Caller) -> Answered:
+        """Raises `TargetError` or `JudgeError`."""
+
+    def latency_need(self, case: Case) -> Callable[[], bool]:
+        """Tells whether a cached answer must have been timed. Few were not, so it is worked out only for those."""
+        return lambda: self.side.head.needs_latency(case)
 
     def missing_credentials(self) -> str:
         return ""

@@ -7,7 +7,7 @@ from typing import Any
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import Case
 from mizan_action.support.text import counted
-from mizan_action.targets.base import Side, TargetError
+from mizan_action.targets.base import Answered, Side, TargetError
 from mizan_action.targets.changes import first_few, is_source
 from mizan_action.targets.checkout.base import BaseCheckout
 from mizan_action.targets.checkout.builds import is_build
@@ -57,21 +57,21 @@ class BaseCodeTarget(CodeTarget):
         """An answer made here uses the head's dependencies, so it is reused only for a head that has the same."""
         return ["answer of a temporary checkout", self.identity, self.values, self.checkout.dependencies, question]
 
-    async def answer(self, case: Case, caller: Caller) -> dict[str, Any]:
-        question, first = self.question(case), first_caller(caller)
+    async def answer(self, case: Case, caller: Caller) -> Answered:
+        question, first, needs_latency = self.question(case), first_caller(caller), self.latency_need(case)
         cached_with = self._find_cached_values(first)
         # A base that had other values cannot be answered again as it was, so its first answer has to do.
         for each in (caller, first) if cached_with != self.values else ():
             if reply := each.shared.cache.get(each.key(self.real_material(question, cached_with))):
                 self._had_other_values = True
-                return self.outputs(reply.text)
+                return self.read(reply)
         if self._equal_head:
             self._was_not_cached = True
-            return await self._equal_head.answer_to(question, caller)
-        if reply := await caller.shared.get(caller.key(self.real_material(question, self.values))):
-            return self.outputs(reply.text)
+            return await self._equal_head.answer_to(question, caller, needs_latency)
+        if reply := await caller.shared.get(caller.key(self.real_material(question, self.values)), needs_latency):
+            return self.read(reply)
         self._was_not_cached |= not caller.occasion
-        return await self.answer_to(question, caller)
+        return await self.answer_to(question, caller, needs_latency)
 
     def _find_cached_values(self, caller: Caller) -> Values:
         if self._cached_values is None:

@@ -2,13 +2,14 @@
 
 import os
 from abc import abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import Case
 from mizan_action.judges.protocol import BadReply, Reply
-from mizan_action.targets.base import Side, Target, TargetError
+from mizan_action.targets.base import Answered, Side, Target, TargetError, answered
 from mizan_action.targets.timeouts import TimeoutGuard
 
 
@@ -26,29 +27,33 @@ class CalledTarget(Target):
         raise NotImplementedError
 
     @abstractmethod
-    async def call(self, question: dict[str, Any]) -> str:
-        """Gets one answer, as text. Raises `TargetError`."""
+    async def call(self, question: dict[str, Any]) -> Reply:
+        """Gets one answer. One that has no latency gets the time that this took. Raises `TargetError`."""
 
     def ready(self) -> AbstractAsyncContextManager[None]:
         """Entered around each call. The time that it takes is not the answer's."""
         return nullcontext()
 
-    async def answer(self, case: Case, caller: Caller) -> dict[str, Any]:
-        return await self.answer_to(self.question(case), caller)
+    async def answer(self, case: Case, caller: Caller) -> Answered:
+        return await self.answer_to(self.question(case), caller, self.latency_need(case))
 
-    async def answer_to(self, question: dict[str, Any], caller: Caller) -> dict[str, Any]:
+    async def answer_to(self, question: dict[str, Any], caller: Caller, needs_latency: Callable[[], bool]) -> Answered:
         if not self.kind.is_cached:
             return (await self._produce(question, caller, os.urandom(32)))[1]
         key = caller.key(self.key_material(question))
-        if reply := await caller.shared.get(key):
-            return self.outputs(reply.text)
+        if reply := await caller.shared.get(key, needs_latency):
+            return self.read(reply)
         return (await caller.shared.fetch(key, self._produce(question, caller, key)))[1]
 
-    async def _produce(self, question: dict[str, Any], caller: Caller, key: bytes) -> tuple[Reply, dict[str, Any]]:
+    def read(self, reply: Reply) -> Answered:
+        """Raises `BadReply`."""
+        return answered(self.outputs(reply.text), reply)
+
+    async def _produce(self, question: dict[str, Any], caller: Caller, key: bytes) -> tuple[Reply, Answered]:
         caller.before_target_call(key)
         async with self.ready():
-            text = await self._guard.call(question)
+            reply = await self._guard.call(question)
         try:
-            return Reply(text), self.outputs(text)
+            return reply, self.read(reply)
         except BadReply as error:
             raise TargetError(str(error)) from None

@@ -11,9 +11,11 @@ from typing import Any
 from mizan_action.calls.cache import key_of
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import Case
+from mizan_action.cases.values import sendable
+from mizan_action.judges.protocol import Reply
 from mizan_action.manifests.effects import hashed_keys
 from mizan_action.support.redaction import named_like_secrets, redacted
-from mizan_action.targets.base import Side, TargetError, TargetKind
+from mizan_action.targets.base import Answered, Side, TargetError, TargetKind
 from mizan_action.targets.called import CalledTarget
 from mizan_action.targets.changes import first_few
 from mizan_action.targets.checkout.head import Checkout
@@ -43,8 +45,8 @@ class Application(TargetKind, ABC):
         """The program and its arguments. Any file of the repository that they name is watched."""
 
     @abstractmethod
-    async def call(self, question: dict[str, Any]) -> str:
-        """Gets one answer, as text. It is called only after this side's set-up. Raises `TargetError`."""
+    async def call(self, question: dict[str, Any]) -> Reply:
+        """Gets one answer. It is called only after this side's set-up. Raises `TargetError`."""
 
     async def close(self) -> None:
         """Lets go of whatever `call` opened. The checkout ends the processes."""
@@ -90,7 +92,7 @@ class CodeTarget(CalledTarget):
     def missing_credentials(self) -> str:
         return next((f"{name} is not set" for name, value in self._listed.items() if not value), "")
 
-    async def answer(self, case: Case, caller: Caller) -> dict[str, Any]:
+    async def answer(self, case: Case, caller: Caller) -> Answered:
         answer = await super().answer(case, caller)
         self._cached_values = self._cached_values or CachedValues(self.identity, first_caller(caller))
         return answer
@@ -107,12 +109,13 @@ class CodeTarget(CalledTarget):
             return ""
         return next(stale_copies(self.program(self.command), self.files, self.checkout.top), "")
 
-    async def call(self, question: dict[str, Any]) -> str:
+    async def call(self, question: dict[str, Any]) -> Reply:
         if self._stale_file:
             fix = "Install the repository again, or give the target a `setup` such as [pip, install, .]."
             raise TargetError(f"The installed copy of {self._stale_file} is not the one in the checkout. {fix}")
         self._has_run = True
-        return redacted(await self._application.call(question), named_like_secrets(self._listed.items()))
+        reply, secrets = await self._application.call(question), named_like_secrets(self._listed.items())
+        return reply._replace(text=_clean(reply.text, secrets), tool_calls=_clean(reply.tool_calls, secrets))
 
     async def close(self) -> None:
         await self._application.close()
@@ -148,6 +151,15 @@ class CodeTarget(CalledTarget):
             said = redacted(outcome.stderr, self._listed.values()).strip()[-_STDERR_SHOWN:]
             raise TargetError(self.checkout.explained(f"{who} {outcome.fault}" + (f": {said}" if said else ".")))
         return outcome.output
+
+
+def _clean(value: Any, secrets: Sequence[str]) -> Any:
+    """A JSON value that is safe to store and to show."""
+    if isinstance(value, dict):
+        return {_clean(name, secrets): _clean(item, secrets) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_clean(item, secrets) for item in value]
+    return sendable(redacted(value, secrets)) if isinstance(value, str) else value
 
 
 def first_caller(caller: Caller) -> Caller:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Annotated, Any
 
+from mizan_action.judges.protocol import Reply
 from mizan_action.manifests.base import Model
 from mizan_action.manifests.effects import Hashed, Loosens
 from mizan_action.support.findings import Finding
@@ -31,6 +32,6 @@ class Command(Application):
     def command(self, spec: CommandKeys) -> list[str]:
         return spec.command
 
-    async def call(self, question: dict[str, Any]) -> str:
+    async def call(self, question: dict[str, Any]) -> Reply:
         target = self.target
-        return await target.run(target.command, json.dumps(question).encode() + b"\n", target.spec.timeout)
+        return Reply(await target.run(target.command, json.dumps(question).encode() + b"\n", target.spec.timeout))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Any, cast
 
+from mizan_action.calls.caller import timed
 from mizan_action.judges.http import JsonPoster, status_error
 from mizan_action.judges.pacing import Pacer
-from mizan_action.judges.protocol import BadReply, JudgeError
+from mizan_action.judges.protocol import BadReply, JudgeError, Reply
 from mizan_action.judges.streams import joined
 from mizan_action.manifests.base import Model
 from mizan_action.manifests.effects import Hashed, Loosens
@@ -64,7 +65,7 @@ class HttpTarget(CalledTarget, TargetKind):
     def missing_credentials(self) -> str:
         return "" if self._url else f"{self._variable} is not set"
 
-    async def call(self, question: dict[str, Any]) -> str:
+    async def call(self, question: dict[str, Any]) -> Reply:
         if not self._url:
             raise TargetError(f"{self._variable} is not set. Set it to the URL that answers the cases.")
         try:
@@ -72,9 +73,9 @@ class HttpTarget(CalledTarget, TargetKind):
         except JudgeError as error:
             raise TargetError(str(error)) from None
 
-    async def _post(self, question: dict[str, Any]) -> str:
+    async def _post(self, question: dict[str, Any]) -> Reply:
         try:
-            answer = await self._poster.post(question)
+            answer, seconds = await timed(self._poster.post(question))
         except JudgeError as error:
             raise JudgeError(str(error)) from None  # Not retried: a slow or absent deployment is a result.
         secrets = [self._url, *url_secrets(self._url)]
@@ -92,7 +93,7 @@ class HttpTarget(CalledTarget, TargetKind):
             raise JudgeError(f"The target answered {answer.status} with null or no content. Have it send its answer.")
         if len(text.encode()) > limits.FIELD_BYTES:
             raise JudgeError(f"The target's answer is longer than {limits.FIELD_BYTES // limits.MIB} MiB.")
-        return text
+        return Reply(text, latency=seconds)
 
     async def close(self) -> None:
         await self._poster.close()

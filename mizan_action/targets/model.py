@@ -21,7 +21,7 @@ from mizan_action.manifests.text_files import open_text, resolve_inside
 from mizan_action.metrics.structured import object_schema, texts_and_media
 from mizan_action.support import limits
 from mizan_action.support.findings import Finding
-from mizan_action.targets.base import Side, Target, TargetError, TargetKind
+from mizan_action.targets.base import Answered, Side, Target, TargetError, TargetKind, answered
 from mizan_action.validation.checked_set import CheckedSet
 from mizan_action.validation.names import judge_faults
 
@@ -70,7 +70,7 @@ class ModelTarget(Target, TargetKind):
         mapped = {} if self.typed else self._question(case, typed=True)
         return {name: mapped[name] for name in placeholders(self._prompt) if name in mapped} | super().question(case)
 
-    async def answer(self, case: Case, caller: Caller) -> dict[str, Any]:
+    async def answer(self, case: Case, caller: Caller) -> Answered:
         question = self.question(case)
         values = {name: question.get(name) for name in placeholders(self._prompt)}
         chat = self._chat({name: "" if value is None else value for name, value in values.items()})
@@ -80,11 +80,12 @@ class ModelTarget(Target, TargetKind):
             chat = replace(chat, reply_format=wanted, schema=schema)
         try:
             async with self.slots:
-                return await caller.ask(self._model, chat, self._read)
+                reply, outputs = await caller.ask_timed(self._model, chat, self._read, self.latency_need(case))
         except NotCalled:
             raise
         except JudgeError as error:
             raise TargetError(f"The target's model failed. {error}") from None
+        return answered(outputs, reply._replace(cost=caller.spending.account(self._model).cost_of(reply)))
 
     @property
     def strips_thinking(self) -> bool:

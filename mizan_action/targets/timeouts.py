@@ -8,6 +8,7 @@ from typing import Any
 
 from mizan_action.calls.cache import key_of
 from mizan_action.judges.pacing import FAILURES_TO_GIVE_UP
+from mizan_action.judges.protocol import Reply
 from mizan_action.targets.base import TargetError
 
 Question = dict[str, Any]
@@ -20,7 +21,7 @@ class TimeoutGuard:
 
     def __init__(
         self,
-        call: Callable[[Question], Awaitable[str]],
+        call: Callable[[Question], Awaitable[Reply]],
         questions: Callable[[], Iterator[Question]],
         slots: asyncio.Semaphore,
         seconds: float,
@@ -33,7 +34,7 @@ class TimeoutGuard:
         self._decided = asyncio.Event()
         self._decided.set()
 
-    async def call(self, question: Question) -> str:
+    async def call(self, question: Question) -> Reply:
         try:
             while True:
                 await self._decided.wait()
@@ -47,10 +48,11 @@ class TimeoutGuard:
                 await self._decide(error)
             raise
 
-    async def _timed(self, question: Question) -> str:
+    async def _timed(self, question: Question) -> Reply:
         started, hung = time.monotonic(), False
         try:
-            return await self._call(question)
+            reply = await self._call(question)
+            return reply._replace(latency=time.monotonic() - started) if reply.latency is None else reply
         except TargetError:
             if hung := time.monotonic() - started >= self._seconds * 0.99:
                 self._hung.add(key_of(question))

@@ -71,7 +71,7 @@ class App(Repo):
 async def _asked(ready, cache, steps):
     async def one(plan, side, case, caller):
         try:
-            return (await (plan if side == "head" else plan.base.plan).target.answer(case, caller))["response"]
+            return (await (plan if side == "head" else plan.base.plan).target.answer(case, caller)).values["response"]
         except TargetError as error:
             return f"error: {error}"
 

@@ -8,12 +8,13 @@ from typing import Annotated
 import pytest
 
 from mizan_action.cli.json_schemas import schema_text
+from mizan_action.judges.protocol import Reply
 from mizan_action.manifests.base import Model
 from mizan_action.manifests.effects import Hashed, Loosens
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.structure import keys_of
 from mizan_action.targets import kinds
-from mizan_action.targets.base import Target, TargetKind
+from mizan_action.targets.base import Answered, Target, TargetKind
 from mizan_action.targets.code import Application
 from mizan_action.targets.command import Command
 from mizan_action.targets.processes import Listener
@@ -41,7 +42,7 @@ class Script(Application):
         return [sys.executable, "-I", "-S", spec.script]
 
     async def call(self, question):
-        return await self.target.run(self.target.command, question["question"].encode(), self.target.spec.timeout)
+        return Reply(await self.target.run(self.target.command, question["question"].encode(), 30))
 
 
 class StayingKeys(Model):
@@ -66,7 +67,7 @@ class StayingCommand(Command):
         while not self._listener.output.endswith(b"\n"):
             self._listener.spoke.clear()
             await asyncio.wait_for(self._listener.spoke.wait(), 30)
-        return self._listener.output.decode()
+        return Reply(self._listener.output.decode())
 
 
 class PhraseKeys(Model):
@@ -88,7 +89,7 @@ class Phrase(Target, TargetKind):
         return ["The phrase changed."] if before.phrase != after.phrase else []
 
     async def answer(self, case, caller):
-        return self.outputs(self.spec.phrase)
+        return Answered(self.outputs(self.spec.phrase))
 
 
 @pytest.fixture
