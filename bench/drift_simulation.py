@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from mizan_action.gate.statistics import share_interval
-from mizan_action.history.drift import Limits, next_night
+from mizan_action.history.drift import DriftLimits, next_night
 from mizan_action.history.past_runs import Watch
 
 SEED = 20261225
@@ -53,7 +53,7 @@ def drifted(world: World, random: np.random.Generator, drop: Callable[[int], flo
     watch, nights = Watch(), {}
     for number, scores in enumerate(world.nights(random, drop)):
         nights[str(number)] = scores
-        step = next_night(watch, str(number), nights, Limits(world.members))
+        step = next_night(watch, str(number), nights, DriftLimits(world.members))
         watch = step.watch
         yield step.status == "drifted"
 

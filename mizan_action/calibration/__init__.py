@@ -1,1 +1,1 @@
-"""`mizan calibrate`: testing judges against labelled cases."""
+"""`mizan calibrate`: the steps that test judges against labelled cases, their record, and its report."""

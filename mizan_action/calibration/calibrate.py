@@ -1,4 +1,4 @@
-"""A calibration: plan the set once for each judge, judge its labelled cases, and compare."""
+"""The steps of a calibration: plan the set once for each judge, judge its labelled cases, and compare."""
 
 import asyncio
 import logging
@@ -10,12 +10,12 @@ from pathlib import Path
 from mizan_action.calibration.members import calibrate_member
 from mizan_action.calibration.record import CALIBRATION_FILE, CALIBRATION_PAGE, Calibration, MemberCalibration
 from mizan_action.calibration.report.page import calibration_page
-from mizan_action.calibration.subject import open_subject
+from mizan_action.calibration.subject import find_labelled_set
 from mizan_action.calibration.trials import Trials, keep_to_labels
 from mizan_action.calls.cache import open_cache
 from mizan_action.calls.options import Caching, Limits
 from mizan_action.judges.backends import Judges
-from mizan_action.records.folder import clear_files, written_whole
+from mizan_action.records.folder import clear_files, write_whole
 from mizan_action.runner.budget import caller_for
 from mizan_action.runner.judging import Progress
 from mizan_action.runner.plan import plan_set
@@ -37,9 +37,9 @@ def calibrate(
     out: Path,
     progress: Progress,
 ) -> Calibration:
-    """With no `models`, the set's own judges. Raises `UsageError`, or `MizanError` if the set is not valid."""
+    """Tries each of `models`, or else the set's own judges. Raises `UsageError`, or `MizanError` for an invalid set."""
     started_at, started = datetime.now(UTC), time.monotonic()
-    subject, judges = open_subject(name, load_repository()), Judges(load_settings())
+    subject, judges = find_labelled_set(name, load_repository()), Judges(load_settings())
     named = dict.fromkeys(models) or [""]
     plans = [plan_set(subject.repository, subject.evalset, judges, model, tags) for model in named]
     rules, members = plans[0].rules, plans[0].member_rules
@@ -95,10 +95,8 @@ def write_calibration(calibration: Calibration, folder: Path) -> Path | None:
     """Returns the page's path. Files that cannot be written are a warning, since the result is also printed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with written_whole(folder / CALIBRATION_FILE) as record:
-            record.write(calibration.model_dump_json(indent=2).encode() + b"\n")
-        with written_whole(folder / CALIBRATION_PAGE) as page:
-            page.writelines(calibration_page(calibration))
+        write_whole(folder / CALIBRATION_FILE, [calibration.model_dump_json(indent=2).encode(), b"\n"])
+        write_whole(folder / CALIBRATION_PAGE, calibration_page(calibration))
     except OSError as error:
         log.warning("Cannot write the calibration to %s (%s).", folder, error.strerror)
         return None

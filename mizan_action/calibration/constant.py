@@ -1,4 +1,4 @@
-"""A judge against the best constant verdict, which costs nothing and reads nothing."""
+"""Tests whether a judge does better than always giving the same verdict."""
 
 import math
 from bisect import bisect_right
@@ -14,7 +14,7 @@ _ROUNDING = 1e-9
 
 
 def against_constant(judgements: Sequence[Judgement], within: float) -> Constant:
-    """Some judgement must have a label. An error is a miss."""
+    """Compares the judge with the best constant verdict. An error is a miss. Some judgement must have a label."""
     labels = [each.label for each in judgements if each.label is not None]
     numbers = sorted(label for label in labels if isinstance(label, float))
     others = Counter(sorted((label for label in labels if not isinstance(label, float)), key=str))

@@ -1,4 +1,4 @@
-"""What one judge's work on one member comes to."""
+"""Collects one judge's judgements of one member, and works out its accuracy, stability, speed and cost."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,20 +15,20 @@ from mizan_action.support.text import one_line
 
 
 @dataclass
-class Trial:
-    """One judge on one member's labelled cases."""
+class JudgeTrial:
+    """Everything that one judge said about one member's labelled cases."""
 
     model: str | None
     first: dict[int, Judgement] = field(default_factory=dict)
-    """By the case's position."""
+    """The first judgement of each case, by the case's position."""
     again: dict[int, list[Value | None]] = field(default_factory=dict)
     """The verdicts of the repeats, with None for an error."""
     halted: str = ""
     """Why some calls were never made."""
     seconds: list[float] = field(default_factory=list)
-    """Of each real call."""
+    """How long each call took. Cached replies are left out."""
     costs: list[float | None] = field(default_factory=list)
-    """Of each judgement that gave a verdict."""
+    """The cost in US dollars of each judgement that gave a verdict. None where it is unknown."""
 
     def add(self, judgement: Judgement) -> None:
         """A case's first judgement counts toward agreement, and later ones only toward stability."""
@@ -49,7 +49,7 @@ class Trial:
         return not any(map(_never_asked, judgements)) and any(each.verdict is not None for each in judgements)
 
     def hits(self, within: float) -> list[bool]:
-        """An error is a miss, or a judge would gain by erring on the hard cases."""
+        """Whether each case was judged rightly. An error is a miss, or a judge would gain by failing hard cases."""
         return [bool(agrees(judgement, within)) for judgement in self.judgements]
 
 
@@ -57,8 +57,8 @@ def _never_asked(judgement: Judgement) -> bool:
     return judgement.cause in ("budget", "stopped")
 
 
-def judge_result(trial: Trial, within: float, repeats: int) -> JudgeResult:
-    """A judge that beats chance and a constant stands as not-worse, until it is ranked."""
+def judge_result(trial: JudgeTrial, within: float, repeats: int) -> JudgeResult:
+    """The trial's figures. A judge that beats chance and a constant is marked not-worse until `rank` is called."""
     judgements = trial.judgements
     errors = Counter(one_line(each.error or "", 600) for each in judgements if each.status == "error")
     error = errors.most_common(1)[0][0] if errors else None
@@ -90,7 +90,7 @@ def _share(facts: Sequence[bool | None]) -> float | None:
     return statistics.mean([fact for fact in facts if fact is not None])
 
 
-def _stability(trial: Trial, within: float, repeats: int) -> Stability | None:
+def _stability(trial: JudgeTrial, within: float, repeats: int) -> Stability | None:
     series = ([trial.first[position].verdict, *later] for position, later in trial.again.items())
     steady = [_is_steady(each, within) for each in series if len(each) == repeats and set(each) != {None}]
     if not steady:

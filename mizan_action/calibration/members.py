@@ -1,8 +1,8 @@
-"""One member's calibration, from each judge's trial."""
+"""Puts the judges' results for one member together: their ranking, the advice and the disputed cases."""
 
 from collections.abc import Sequence
 
-from mizan_action.calibration.figures import Trial, judge_result
+from mizan_action.calibration.figures import JudgeTrial, judge_result
 from mizan_action.calibration.ranking import rank, recommend
 from mizan_action.calibration.record import Disagreement, MemberCalibration, Said
 from mizan_action.calibration.thresholds import suggest_pass_mark, suggest_threshold
@@ -14,7 +14,9 @@ from mizan_action.support.text import shortened
 _MOST_DISAGREEMENTS = 200
 
 
-def calibrate_member(rules: SetRules, member: MemberRules, trials: Sequence[Trial], repeats: int) -> MemberCalibration:
+def calibrate_member(
+    rules: SetRules, member: MemberRules, trials: Sequence[JudgeTrial], repeats: int
+) -> MemberCalibration:
     within = within_of(rules, member)
     disputes = disputed(trials, within)
     results = [judge_result(trial, within, repeats) for trial in trials]
@@ -43,7 +45,7 @@ def calibrate_member(rules: SetRules, member: MemberRules, trials: Sequence[Tria
     return calibration
 
 
-def disputed(trials: Sequence[Trial], within: float) -> list[int]:
+def disputed(trials: Sequence[JudgeTrial], within: float) -> list[int]:
     """The positions of the cases that some usable judge missed, those with the most verdicts against them first."""
     usable = [trial for trial in trials if trial.usable]
     matches = {position: [agrees(trial.first[position], within) for trial in usable] for position in trials[0].first}
@@ -51,7 +53,7 @@ def disputed(trials: Sequence[Trial], within: float) -> list[int]:
     return sorted(missed, key=lambda position: (-matches[position].count(False), position))
 
 
-def _disagreement(position: int, trials: Sequence[Trial], within: float) -> Disagreement:
+def _disagreement(position: int, trials: Sequence[JudgeTrial], within: float) -> Disagreement:
     judgements = [trial.first[position] for trial in trials]
     case = judgements[0]
     return Disagreement(

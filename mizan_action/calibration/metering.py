@@ -1,4 +1,4 @@
-"""What each judgement cost and how long each call took."""
+"""Measures what each judgement costs and how long each call takes."""
 
 import asyncio
 import time
@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from copy import copy
 from typing import NamedTuple, Self
 
-from mizan_action.calibration.figures import Trial
+from mizan_action.calibration.figures import JudgeTrial
 from mizan_action.calls.cache import Cache
 from mizan_action.calls.caller import Caller, SharedWork
 from mizan_action.calls.spending import total_cost
@@ -16,18 +16,20 @@ from mizan_action.judges.protocol import Judge, Reply, Request
 from mizan_action.metrics.base import Fields, Metric, Verdict
 
 
-class _Judging(NamedTuple):
-    trial: Trial
+class _JudgementUnderWay(NamedTuple):
+    trial: JudgeTrial
     replies: list[Reply]
 
 
 # Many judgements are under way at once, and one may take several calls.
-_current: ContextVar[_Judging] = ContextVar("judging")
+_current: ContextVar[_JudgementUnderWay] = ContextVar("judging")
 
 
-class MeteredAsker(Caller):
-    def __init__(self, like: Caller, trials: Mapping[Metric, Trial]) -> None:
-        super().__init__(like.shared.cache, like.spending, like.concurrency)
+class MeteredCaller(Caller):
+    """A caller that adds each cost and each call's time to the trial of the metric that is being judged."""
+
+    def __init__(self, caller: Caller, trials: Mapping[Metric, JudgeTrial]) -> None:
+        super().__init__(caller.shared.cache, caller.spending, caller.concurrency)
         self._trials = trials
         self._warm: dict[str, asyncio.Event] = {}
 
@@ -37,7 +39,7 @@ class MeteredAsker(Caller):
         return fresh
 
     async def verdict(self, judge: Judge | None, metric: Metric, fields: Fields) -> Verdict:
-        _current.set(judging := _Judging(self._trials[metric], []))
+        _current.set(judging := _JudgementUnderWay(self._trials[metric], []))
         verdict = await super().verdict(judge, metric, fields)
         judging.trial.costs.append(total_cost([self._cost(judge, reply) for reply in judging.replies if judge]))
         return verdict

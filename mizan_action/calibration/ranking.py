@@ -1,4 +1,4 @@
-"""Which judge is best, which are measurably worse, and which to use."""
+"""Decides which judge is best, which are measurably worse, and which to recommend."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""calibration.json: several judges on the labelled cases of one set."""
+"""calibration.json, which records how several judges did on the labelled cases of one set."""
 
 from typing import Literal
 
@@ -14,13 +14,13 @@ Standing = Literal["best", "not-worse", "worse", "chance", "unusable"]
 
 
 class Gap(Record):
-    """A judge's accuracy less the best judge's, paired by case."""
+    """How a judge's accuracy differs from the best judge's on the same cases."""
 
     delta: float
     interval: Interval
-    """Of delta, at 95%."""
+    """The 95% interval of delta."""
     p: float
-    """One-sided, for being worse, after Holm's correction."""
+    """The one-sided p-value for this judge being worse, after Holm's correction."""
     lost: int
     """Cases that only the best judge got right."""
     gained: int
@@ -28,7 +28,7 @@ class Gap(Record):
 
 
 class Constant(Record):
-    """The one verdict that agrees with the most labels, and a judge against it, paired by case."""
+    """The single verdict that agrees with the most labels, and how a judge compares with always giving it."""
 
     verdict: Value
     accuracy: float
@@ -37,19 +37,19 @@ class Constant(Record):
     lost: int
     """Cases that only the constant got right."""
     p: float
-    """One-sided, for the judge being better."""
+    """The one-sided p-value for the judge being better than the constant."""
 
 
 class Stability(Record):
     share: float
-    """Of the cases, those that got the same verdict every time."""
+    """The share of the cases that got the same verdict every time."""
     cases: int
     interval: Interval
-    """Of share, at 95%."""
+    """The 95% interval of share."""
 
 
 class Latency(Record):
-    """Seconds for one call, without its wait for a turn. Cached replies are left out."""
+    """How many seconds a call takes, without its wait for a turn. Cached replies are left out."""
 
     p50: float
     p95: float
@@ -57,7 +57,7 @@ class Latency(Record):
 
 
 class JudgeResult(Record):
-    """One judge on one member."""
+    """How one judge did on one member's labelled cases."""
 
     model: str | None
     """None if the member needs no judge."""
@@ -65,18 +65,18 @@ class JudgeResult(Record):
     """best: the most accurate of those that beat chance and a constant. not-worse, worse: by the test against the
     best. chance: not shown to beat both. unusable: it did not get through the cases, so it has no figures."""
     accuracy: float | None = None
-    """Over every labelled case: an error is a miss."""
+    """The share of the labelled cases on which the judge agreed with the label. An error counts as a miss."""
     interval: Interval | None = None
-    """Of accuracy, at 95%."""
+    """The 95% interval of accuracy."""
     errors: int = 0
     error: str | None = None
-    """The commonest one."""
+    """The most common error message."""
     chance: float | None = None
     """The accuracy that its verdicts would reach if shuffled."""
     constant: Constant | None = None
-    """None if it is unusable, and in the records of 1.0.0."""
+    """None if the judge is unusable, and in the records of 1.0.0."""
     agreement: Agreement | None = None
-    """Over the cases that it scored, as a run reports it."""
+    """The agreement over only the cases that the judge scored, as a run reports it."""
     position_consistency: float | None = None
     longer_wins: float | None = None
     gap: Gap | None = None
@@ -98,7 +98,7 @@ class Recommendation(Record):
     unpriced: list[str] = []
     """Judges that are not measurably worse, and whose cost is unknown."""
     agreement_min: float
-    """For the labelled set: the low end of the interval of its agreement."""
+    """The `agreement.min` to give the labelled set: the low end of the interval of the judge's agreement."""
 
 
 class Group(Record):
@@ -107,14 +107,14 @@ class Group(Record):
     cases: int
     mean: float
     interval: Interval
-    """Of mean, at 95% or more."""
+    """An interval that holds the true mean at least 95% of the time."""
 
 
 class Threshold(Record):
     good: Group
     bad: Group
     value: float | None = None
-    """For the member, in a set of real answers. None if these cases do not set good apart from bad."""
+    """The member's threshold in a set of real answers. None if these cases do not set good apart from bad."""
     trips_at: float | None = None
     """The share of bad answers at which the expected mean falls to value."""
 
@@ -130,6 +130,8 @@ class PassMark(Record):
 
 
 class Said(Record):
+    """What one judge said about a case."""
+
     model: str | None
     agrees: bool
     verdict: Value | None = None
@@ -143,7 +145,7 @@ class Disagreement(Record):
     line: int
     label: Value | None
     inputs: dict[str, str]
-    """Shortened."""
+    """What the judges were shown, with long texts shortened."""
     judges: list[Said]
 
 
@@ -153,19 +155,19 @@ class MemberCalibration(Record):
     hash: str = ""
     scale: ScoreScale | None = None
     within: float | None = None
-    """Where it follows the scale. None means the calibration's own `within`."""
+    """How near a score must be to its label, where the scale decides that. Otherwise the calibration's applies."""
     labelled: int
     distinct_labels: int
     judges: list[JudgeResult]
     recommendation: Recommendation | None = None
     """None if no judge is shown to beat chance and a constant."""
     threshold: Threshold | None = None
-    """For the recommended judge. None for a choice or a pairwise member, and without both good and bad labels."""
+    """The recommended judge's threshold. None unless verdicts are booleans or numbers, with good and bad labels."""
     pass_mark: PassMark | None = None
     disagreement_count: int = 0
-    """Cases on which some judge missed the label."""
+    """The number of cases on which some judge missed the label."""
     disagreements: list[Disagreement] = []
-    """The first 200, those with the most judges against the label first."""
+    """The first 200 of those cases, starting with those that have the most judges against the label."""
 
 
 class Calibration(Record):
@@ -185,6 +187,6 @@ class Calibration(Record):
     """US dollars spent. None if unknown."""
     judges: list[JudgeUse] = []
     started_at: str = ""
-    """UTC, in ISO 8601."""
+    """When the calibration started, in UTC and ISO 8601."""
     seconds: float = 0
     mizan_version: str = ""

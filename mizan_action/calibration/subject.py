@@ -1,9 +1,9 @@
-"""What is to be calibrated: a set of the repository, a set that we ship, or a file of labelled rows."""
+"""Finds what to calibrate: a set of the repository, a set that we ship, or a file of labelled rows."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mizan_action.cases.case import Columns
+from mizan_action.cases.columns import Columns
 from mizan_action.cases.lone_file import case_file, is_file
 from mizan_action.cases.reader import read_case_file
 from mizan_action.manifests.evalset import EvalSet
@@ -21,14 +21,14 @@ _ROW_FILES = (".jsonl", ".ndjson")
 
 
 @dataclass(frozen=True)
-class Subject:
+class LabelledSet:
     name: str
     evalset: Loaded[EvalSet]
     repository: Repository
     """The user's templates and settings, with the root that the set's files lie in."""
 
 
-def open_subject(name: str, repository: Repository) -> Subject:
+def find_labelled_set(name: str, repository: Repository) -> LabelledSet:
     """Raises `UsageError` if `name` names nothing, and `MizanError` if what it names or uses is not valid."""
     of_rows = name.lower().endswith(_ROW_FILES) and is_file(name)
     subject = _of_rows(name, repository) if of_rows else _of_set(name, repository)
@@ -48,8 +48,8 @@ def _refuse(findings: list[Finding]) -> None:
         raise MizanError(f"Validation failed, so nothing was judged.\n\n{as_table(errors)}")
 
 
-def _findings(subject: Subject) -> list[Finding]:
-    """Of the set, its templates and the repository's settings. Faults elsewhere do not stand in the way."""
+def _findings(subject: LabelledSet) -> list[Finding]:
+    """The faults of the set, its templates and mizan.yaml. Faults elsewhere do not stop a calibration."""
     repository, ids = subject.repository, {member.metric for member in subject.evalset.value.spec.members}
     findings = [
         finding.model_copy(update={"severity": "error"}) if finding.rule == "missing-template" else finding
@@ -71,17 +71,17 @@ def _findings(subject: Subject) -> list[Finding]:
     ]
 
 
-def _of_set(name: str, repository: Repository) -> Subject:
+def _of_set(name: str, repository: Repository) -> LabelledSet:
     try:
         evalset = find_set(repository, name)
     except UsageError:
         _refuse(_of_unloaded(name, repository))
     else:
-        return Subject(evalset.value.id, evalset, repository)
+        return LabelledSet(evalset.value.id, evalset, repository)
     root = shipped_root()
     paths = {f"{path.parents[1].name}/{path.stem}": path for path in sorted(root.glob("packs/*/evalsets/*.yaml"))}
     if name in paths and (shipped := load_manifest(paths[name], f"(shipped) {name}", EvalSet)[0]):
-        return Subject(name, shipped, replace(repository, root=root))
+        return LabelledSet(name, shipped, replace(repository, root=root))
     known = [*repository.sets, *paths]
     hint = did_you_mean(name, known, f"Give a set's id or path, or a .jsonl file. Sets: {', '.join(known[:40])}.")
     raise UsageError(f"'{name}' is neither an eval set nor a JSONL file of labelled rows. {hint}")
@@ -94,10 +94,10 @@ def _of_unloaded(name: str, repository: Repository) -> list[Finding]:
     return [finding for finding in repository.findings if repository.root / finding.file in paths]
 
 
-def _of_rows(name: str, repository: Repository) -> Subject:
+def _of_rows(name: str, repository: Repository) -> LabelledSet:
     file = case_file(name, repository.root)
     members = [(line, {"metric": metric}) for metric, line in _first_lines(file.path, file.name).items()]
-    return Subject(file.name, file.as_set(members), replace(repository, root=file.root))
+    return LabelledSet(file.name, file.as_set(members), replace(repository, root=file.root))
 
 
 def _first_lines(path: Path, file: str) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Thresholds, from a judge's scores for answers that are known to be good or bad."""
+"""Suggests thresholds and pass marks from a judge's scores for answers that are known to be good or bad."""
 
 import math
 from bisect import bisect_left
@@ -70,8 +70,7 @@ def suggest_pass_mark(member: MemberRules, judgements: Sequence[Judgement]) -> P
 
 def _as_given(member: MemberRules, score: float) -> float:
     """A pass mark is held against the number itself, before it is turned so that higher is better."""
-    scale = member.scale
-    return scale.min + scale.max - score if scale and scale.better == "low" else score
+    return member.scale.turned(score) if member.scale and member.scale.better == "low" else score
 
 
 def _short_number_between(low: float, high: float) -> float:

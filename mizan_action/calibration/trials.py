@@ -1,12 +1,13 @@
-"""Having each judge judge the labelled cases."""
+"""Has each judge give its verdicts on the labelled cases."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
-from mizan_action.calibration.figures import Trial
+from mizan_action.calibration.figures import JudgeTrial
 from mizan_action.calibration.members import disputed
-from mizan_action.calibration.metering import MeteredAsker
+from mizan_action.calibration.metering import MeteredCaller
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import Case
 from mizan_action.gate.cases import agrees, within_of
@@ -25,7 +26,7 @@ class _LabelledOnly(BoundMember):
 
 
 def keep_to_labels(plans: Sequence[SetPlan]) -> None:
-    """Skip what no label can test, and whatever needs no judge in all plans but the first. Raises `UsageError`."""
+    """Skips unlabelled cases and members. A computed member is kept in the first plan only. Raises `UsageError`."""
     first = plans[0]
     for member in (member for plan in plans for member in plan.members):
         assert member.bound
@@ -53,62 +54,59 @@ def keep_to_labels(plans: Sequence[SetPlan]) -> None:
 
 
 class Trials:
-    """`plans` are one set's, one for each judge."""
+    """Runs a trial of each judge on each member. `plans` holds the same set, planned once for each judge."""
 
     def __init__(self, plans: Sequence[SetPlan], caller: Caller) -> None:
         self._plans = plans
         self._by_metric = {
-            member.bound.metric: Trial(member.rules.model)
+            member.bound.metric: JudgeTrial(member.rules.model)
             for plan in plans
             for member in plan.members
             if member.bound and not member.rules.skipped
         }
-        self._caller = MeteredAsker(caller, self._by_metric)
+        self._caller = MeteredCaller(caller, self._by_metric)
 
-    def of_member(self, index: int) -> list[Trial]:
-        return [self._trial(member) for member in self._judged(index)]
+    def of_member(self, index: int) -> list[JudgeTrial]:
+        return [self._trial(member) for member in self._planned(index)]
 
-    def _judged(self, index: int) -> list[PlannedMember]:
+    def _planned(self, index: int) -> list[PlannedMember]:
         return [plan.members[index] for plan in self._plans if not plan.members[index].rules.skipped]
 
-    def _trial(self, member: PlannedMember) -> Trial:
+    def _trial(self, member: PlannedMember) -> JudgeTrial:
         assert member.bound
         return self._by_metric[member.bound.metric]
 
     async def run(self, repeats: int, progress: Callable[[int, int], None]) -> None:
-        """One judge at a time, so that none slows another, and repeats last, so that a budget goes to agreement."""
+        """Runs one judge at a time, so that none slows another. Repeats come last, in case the budget runs out."""
         total, done = repeats * sum(plan.rules.cases for plan in self._plans), count(1)
         for repeat in range(repeats):
             for plan in self._plans:
                 caller = self._caller.afresh() if repeat else self._caller
-                await self._judge(
-                    self._still_usable(plan) if repeat else plan, caller, lambda: progress(next(done), total)
-                )
+                to_judge = self._still_usable(plan) if repeat else plan
+                await judge_sets([to_judge], caller, partial(self._record, plan), lambda: progress(next(done), total))
         for index in range(len(self._plans[0].members)):
             await self._explain(index)
 
     def _still_usable(self, plan: SetPlan) -> SetPlan:
-        return replace(
-            plan,
-            members=[
-                member if member.rules.skipped or self._trial(member).usable else replace(member, bound=None)
-                for member in plan.members
-            ],
-        )
+        members = [m if m.rules.skipped or self._trial(m).usable else replace(m, bound=None) for m in plan.members]
+        return replace(plan, members=members)
 
-    async def _judge(self, plan: SetPlan, caller: Caller, on_case: Callable[[], None]) -> None:
-        def record(judgement: Judgement) -> None:
-            self._trial(plan.members[judgement.member]).add(judgement)
-
-        await judge_sets([plan], caller, record, on_case)
+    def _record(self, plan: SetPlan, judgement: Judgement) -> None:
+        self._trial(plan.members[judgement.member]).add(judgement)
 
     async def _explain(self, index: int) -> None:
         """A judge that gives bare verdicts is asked for the reasons of the first few misses."""
         trials, within = self.of_member(index), within_of(self._plans[0].rules, self._plans[0].member_rules[index])
         for position in disputed(trials, within)[:SHOWN_OF_EACH_KIND] if trials else ():
-            for member, trial in zip(self._judged(index), trials, strict=True):
-                said = trial.first[position]
-                if member.judge and member.bound and trial.usable and agrees(said, within) is False and not said.media:
-                    bare = Verdict(said.verdict, said.explanation)
-                    verdict = await self._caller.explained(member.judge, member.bound.metric, said.inputs, bare)
-                    said.explanation = verdict.explanation
+            for member, trial in zip(self._planned(index), trials, strict=True):
+                judgement = trial.first[position]
+                if (
+                    member.judge
+                    and member.bound
+                    and trial.usable
+                    and agrees(judgement, within) is False
+                    and not judgement.media
+                ):
+                    bare = Verdict(judgement.verdict, judgement.explanation)
+                    verdict = await self._caller.explained(member.judge, member.bound.metric, judgement.inputs, bare)
+                    judgement.explanation = verdict.explanation

@@ -1,1 +1,1 @@
-"""Case files as typed values that know their file and line."""
+"""Reads case files of every format into cases that know their file and line."""

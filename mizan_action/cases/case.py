@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mizan_action.cases.assertions import Written, is_assertion_column, written_assertions
-from mizan_action.cases.columns import Columns as Columns
-from mizan_action.cases.columns import is_reserved
+from mizan_action.cases.columns import Columns, is_reserved
 from mizan_action.cases.values import as_json, as_typed, cell_value, with_type
 from mizan_action.manifests.yaml_values import YamlMap
 from mizan_action.support.findings import Finding, Place, Unreadable
@@ -45,21 +44,21 @@ class Case:
     id: str
     place: Place
     folder: Path
-    """Where the paths of its media start from."""
+    """The folder that the paths of its media are relative to."""
     named: bool = True
     """False if the id was made from the case's position."""
     values: dict[str, Any] = field(default_factory=dict)
-    """By column, or by the path in `spec.inputs` that found it: text exactly as typed, or a list or mapping."""
+    """Its values, by column or by path in `spec.inputs`. Each is text exactly as typed, a list or a mapping."""
     media_columns: frozenset[str] = frozenset()
     """The columns that the nested form lists under `files` or `gcs`."""
     tags: tuple[str, ...] = ()
     must_pass: bool = False
     labels: dict[str, str] = field(default_factory=dict)
-    """By metric id; a plain `expected` is under the empty string."""
+    """Its labels, by metric id. A plain `expected` is under the empty string."""
     metric: str = ""
     """If set, only this member judges the case."""
     columns: Columns = field(default_factory=Columns, compare=False, repr=False)
-    """Shared by the cases of a set."""
+    """How the set reads its columns. All its cases share this object."""
     added: tuple[str, ...] = ()
     """The values that `spec.inputs` made, which are no columns of the row."""
     assertions: tuple[Written, ...] = ()
@@ -101,7 +100,7 @@ def _put(values: dict[str, Any], name: str, value: Any, place: Place) -> None:
 
 
 def _apply_inputs(case: Case, reserved: dict[str, Any]) -> list[tuple[str, Any]]:
-    """Adds what the paths find. Gives the values that are mapped to reserved names, the one that counts last."""
+    """Adds what the paths of `spec.inputs` find, and returns the values mapped to reserved names. Later ones win."""
     columns, values = case.columns, case.values
     if paths := [key for key in columns.paths if key not in values]:
         _follow_paths(case, paths, reserved)

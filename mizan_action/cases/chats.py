@@ -1,4 +1,4 @@
-"""A value that is a chat, read as its turns, whichever vendor's form it has."""
+"""Reads a value that holds a chat as its turns, whichever vendor's form it has."""
 
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ class Turn(NamedTuple):
 
 
 def turns_of(value: Any) -> list[Turn] | None:
-    """None if the value is no chat. Raises `ValueError`, which names the turn, for one that is not all text."""
+    """The chat's turns, or None if the value is no chat. Raises `ValueError` for a turn that is not all text."""
     if isinstance(value, dict) and value.keys() == {"messages"}:
         value = value["messages"]
     said = [_said(turn) for turn in value] if isinstance(value, list) else []
@@ -45,7 +45,7 @@ def _said(turn: Any) -> tuple[str, Any] | None:
 
 
 def text_of(content: Any) -> str | None:
-    """Of text, or of a list of text parts. None for anything else."""
+    """The text of a string or of a list of text parts. None for anything else."""
     if not isinstance(content, list):
         return content if isinstance(content, str) else None
     texts = [part.get("text") if isinstance(part, dict) and _is_text_part(part) else part for part in content]

@@ -32,10 +32,10 @@ def reserved_name(typed: str) -> str:
 
 
 class UsedColumns(NamedTuple):
-    """What a set's members make of its columns."""
+    """The columns that a set's members read."""
 
     names: frozenset[str] = frozenset()
-    """All that the set can use, which is how a table's header is recognised."""
+    """Every column that the set can use. A table's header is recognised by them."""
     placeholders: frozenset[str] = frozenset()
     media: frozenset[str] = frozenset()
 
@@ -117,7 +117,7 @@ class Columns:
 
 
 def _path(key: str) -> JsonPath | None:
-    """None for a key that can only be a column's name."""
+    """The key as a JMESPath, or None if it can only be a column's name."""
     with suppress(ValueError):
         return None if _PLAIN_NAME.fullmatch(key) else JsonPath(key)
     return None

@@ -1,4 +1,4 @@
-"""What is known of a set's cases without holding them."""
+"""Counts of a set's cases by tag, and the columns that they have, without keeping the cases."""
 
 from collections import Counter
 from dataclasses import dataclass, field

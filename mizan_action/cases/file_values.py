@@ -24,7 +24,7 @@ def named_file(value: Any) -> str | None:
 
 
 def file_text(path: Path, root: Path) -> str:
-    """Enough of it to tell whether it is too long for a value."""
+    """The file's text, up to one character more than a value may hold."""
     with open_text(path, path.relative_to(root).as_posix()) as stream:
         return stream.read(limits.FIELD_BYTES + 1)
 

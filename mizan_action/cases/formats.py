@@ -17,10 +17,10 @@ from mizan_action.support import limits
 _PREAMBLE = re.compile(r"\s*(#|$)|---|%")
 
 
-class Format(NamedTuple):
+class CaseFormat(NamedTuple):
     rows: Callable[[TextIO, str, Columns, Report], Iterator[Row]]
     count_rows: Callable[[TextIO, str, Columns], int]
-    """Much faster than reading them. It may miss rows, but counts none that a valid file lacks."""
+    """Counts rows much faster than reading them. It may miss some, but never counts too many in a valid file."""
 
 
 def yaml_rows(stream: TextIO, file: str, columns: Columns, report: Report) -> Iterator[Row]:
@@ -30,19 +30,19 @@ def yaml_rows(stream: TextIO, file: str, columns: Columns, report: Report) -> It
 
 
 def count_yaml_rows(stream: TextIO, file: str, columns: Columns) -> int:
-    """The items that start with a key, as far in as the first. YAML indents whatever continues an item."""
+    """Counts the items that start with a key and are indented like the first. YAML indents what continues an item."""
     lines = dropwhile(_PREAMBLE.match, bounded_lines(stream, file))
     first = next(lines, "")
     margin = first[: len(first) - len(first.lstrip(" "))]
     return sum(1 for _ in filter(re.compile(f"{margin}- [^#:]*:").match, chain([first], lines)))
 
 
-FORMATS: dict[str, Format] = {
-    ".csv": Format(table_rows, count_table_rows),
-    ".tsv": Format(table_rows, count_table_rows),
-    ".jsonl": Format(jsonl_rows, count_jsonl_rows),
-    ".ndjson": Format(jsonl_rows, count_jsonl_rows),
-    ".json": Format(json_rows, count_json_rows),
-    ".yaml": Format(yaml_rows, count_yaml_rows),
-    ".yml": Format(yaml_rows, count_yaml_rows),
+FORMATS: dict[str, CaseFormat] = {
+    ".csv": CaseFormat(table_rows, count_table_rows),
+    ".tsv": CaseFormat(table_rows, count_table_rows),
+    ".jsonl": CaseFormat(jsonl_rows, count_jsonl_rows),
+    ".ndjson": CaseFormat(jsonl_rows, count_jsonl_rows),
+    ".json": CaseFormat(json_rows, count_json_rows),
+    ".yaml": CaseFormat(yaml_rows, count_yaml_rows),
+    ".yml": CaseFormat(yaml_rows, count_yaml_rows),
 }

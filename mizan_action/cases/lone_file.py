@@ -1,4 +1,4 @@
-"""A file of cases that no eval set names, dressed as a set."""
+"""Lets a file of cases that no eval set names be run as a set."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,14 +15,14 @@ from mizan_action.manifests.yaml_values import YamlList, YamlMap
 class CaseFile:
     path: Path
     root: Path
-    """Its media must lie in here."""
+    """The folder that the file's media must lie in."""
 
     @property
     def name(self) -> str:
         return self.path.relative_to(self.root).as_posix()
 
     def as_set(self, members_by_line: list[tuple[int, dict[str, Any]]]) -> Loaded[EvalSet]:
-        """Laid out like a manifest, so that a finding about a member points at the line given for it."""
+        """A set of these cases with the given members. A finding about a member points at the line given for it."""
         members, spec, data = YamlList(), YamlMap(), YamlMap()
         members += (member for _, member in members_by_line)
         members.lines = dict(enumerate(line for line, _ in members_by_line))
@@ -35,7 +35,7 @@ class CaseFile:
 
 
 def case_file(name: str, root: Path) -> CaseFile:
-    """One outside `root` is a repository of its own folder."""
+    """The file that the user named. If it lies outside `root`, its own folder is taken as the root."""
     path = Path(name).expanduser().resolve()
     return CaseFile(path, root if path.is_relative_to(root) else path.parent)
 

@@ -14,7 +14,7 @@ _PROJECTIONS = ("projection", "filter_projection", "value_projection", "flatten"
 
 
 class JsonPath:
-    """Raises `ValueError` if the text is no JMESPath."""
+    """A compiled JMESPath expression. Raises `ValueError` if the text is not one."""
 
     def __init__(self, text: str) -> None:
         import jmespath
@@ -26,7 +26,7 @@ class JsonPath:
             raise ValueError(f"'{one_line(text, 200)}' is not a JMESPath") from None
 
     def find(self, value: Any) -> Any:
-        """None if it finds nothing. Raises `ValueError` if a function or an operator cannot take what it is given."""
+        """What the path finds, or None. Raises `ValueError` if a function or an operator is given the wrong type."""
         try:
             # Functions go by the name of a value's class, and do not know our numbers.
             return self._compiled.search(json.loads(json.dumps(value)) if "(" in self.text else value)
@@ -57,7 +57,7 @@ def _reads(node: Any) -> Iterator[Steps]:
 
 
 def _plain_steps(node: Any) -> Steps | None:
-    """None unless the expression is only keys and positions."""
+    """The keys and positions that make up the expression. None if it holds anything else."""
     if node["type"] in ("field", "index"):
         return (node["value"],)
     if node["type"] not in (*_CHAINS, "identity", "current"):

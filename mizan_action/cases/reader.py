@@ -113,7 +113,7 @@ def _told_apart(cases: Iterable[Case]) -> Iterator[Case]:
 
 
 def _plainly_too_many(files: dict[Path, str], columns: Columns) -> bool:
-    """Spares the wait for a million cases to be built, where the files can be counted instead."""
+    """Whether a quick count of rows already passes the limit, which spares building a million cases."""
     with suppress(OSError, Unreadable):  # The reading that follows reports these.
         if sum(map(_row_marks, files)) < limits.CASES_PER_SET:
             return False
@@ -127,7 +127,7 @@ def _plainly_too_many(files: dict[Path, str], columns: Columns) -> bool:
 
 
 def _row_marks(path: Path) -> int:
-    """A row takes a line of its own, or in JSON a brace. Stops at a MiB with none, which may be an endless line."""
+    """Counts line ends, or braces in JSON, as a bound on the rows. Stops at a MiB with none, which may never end."""
     mark = b"{" if path.suffix.lower() == ".json" else b"\n"
     with path.open("rb") as stream:
         return sum(takewhile(bool, (chunk.count(mark) for chunk in iter(partial(stream.read, limits.MIB), b""))))

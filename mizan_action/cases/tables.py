@@ -25,9 +25,9 @@ class _Layout(NamedTuple):
     delimiter: str
     header: list[str]
     lines: int
-    """Up to and including the header."""
+    """The number of lines up to and including the header."""
     spaced: bool
-    """Typed with a space after each delimiter."""
+    """Whether the file has a space after each delimiter."""
 
 
 def table_rows(stream: TextIO, file: str, columns: Columns, report: Report) -> Iterator[Row]:

@@ -5,17 +5,14 @@ import tempfile
 from functools import lru_cache
 from pathlib import Path
 
-from mizan_action.support.git import GitError, git
+from mizan_action.support.git import try_git
 
 
 def tracked_files(root: Path) -> frozenset[Path]:
-    """None where git is missing, or where `root` is in no repository."""
+    """The files that git tracks under `root`. There are none if git is missing or `root` is in no repository."""
     if tree := _temporary_tree(root):
         return _as_checked_out(tree)
-    try:
-        names = git(root, "ls-files", "-z", "--recurse-submodules")
-    except GitError:
-        return frozenset()
+    names = try_git(root, "ls-files", "-z", "--recurse-submodules")
     return frozenset(root / name for name in names.split("\0") if name)
 
 
@@ -28,5 +25,5 @@ def _temporary_tree(root: Path) -> Path | None:
 
 @lru_cache(maxsize=8)
 def _as_checked_out(tree: Path) -> frozenset[Path]:
-    """Listed once, as the run is planned: the commit's files, before a target is lent the head's ignored ones."""
+    """The files of a temporary checkout. They are listed once, before a target's ignored files are linked in."""
     return frozenset(Path(folder, name) for folder, _, names in os.walk(tree) for name in names)

@@ -39,11 +39,11 @@ class _Empty(str):
 NULL = _Empty()
 """null or NaN: a value that is not there."""
 EMPTY_CELL = _Empty()
-"""In a table, where an empty text and a missing one look the same."""
+"""An empty cell of a table, where an empty text and a missing one look the same."""
 
 
 def with_type(value: Any) -> Any:
-    """A number, a boolean or null as such. One that JSON cannot spell as it was typed, such as 007, stays text."""
+    """The number, boolean or null that the text stands for. What JSON cannot spell, such as 007, stays text."""
     if not isinstance(value, Scalar):
         return None if value is NULL else value
     if value.lower() in ("true", "false"):
@@ -71,7 +71,7 @@ def cell_value(value: Any, column: str, place: Place) -> Any:
 
 
 def sendable(text: str) -> str:
-    """NUL and half a surrogate pair become U+FFFD: files, databases and requests refuse them."""
+    """Replaces NUL and lone surrogates with U+FFFD, since files, databases and requests refuse them."""
     return _UNSENDABLE.sub("\ufffd", text) if "\0" in text or not text.isascii() else text
 
 

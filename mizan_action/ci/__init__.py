@@ -1,1 +1,1 @@
-"""`mizan ci`: from a GitHub event to a comment, a check and the history."""
+"""`mizan ci`: reads a GitHub event, runs what it asks for, and publishes a comment, a check and the drift issue."""

@@ -33,7 +33,7 @@ def acceptance_of(job: Job, pull: PullRequest, comment_key: str) -> Acceptance |
 
 
 def acceptance_in_queue(job: Job, group: MergeGroup, comment_key: str) -> Acceptance | None:
-    """The merge queue's branch is named for its pull request."""
+    """What the label covers in a merge queue, whose branch is named for its pull request."""
     if (named := re.search(r"/pr-(\d+)-[0-9a-f]+$", group.head_ref)) is None:
         return None
     try:

@@ -46,11 +46,11 @@ class Assignment:
 
     options: RunOptions
     commit: str
-    """Gets the check."""
+    """The commit that gets the check."""
     pull_request: int | None = None
-    """Gets the comment."""
+    """The number of the pull request that gets the comment."""
     read_only: bool = False
-    """GitHub withholds write access by design, so a refused write is nothing to mend."""
+    """True where GitHub never grants write access, as for a fork, so that a refused write is not a fault."""
     recorded_as: RunKind | None = None
     """None if the run stays out of the history."""
 
@@ -68,8 +68,7 @@ def _on_pull_request(job: Job, request: CiRequest) -> Assignment:
     merged_onto = first_parent(request.options.root, job.commit) if on_test_merge else None
     outsider = pull.is_from_fork_of(job.repository) or _is_dependabot(job, pull)
     revisions = Revisions(merged_onto or pull.base.sha, exact_base=merged_onto is not None)
-    policy = replace(_policy_for(job, request, pull), skip_without_credentials=outsider)
-    options = replace(request.options, revisions=revisions, policy=policy)
+    options = replace(request.options, revisions=revisions, policy=_policy_for(job, request, pull, outsider))
     return Assignment(options, pull.head.sha, pull.number, read_only=outsider)
 
 
@@ -136,23 +135,23 @@ EVENTS: dict[str, Callable[[Job, CiRequest], Assignment]] = {
 
 
 def _judged_as_data(job: Job, request: CiRequest, pull: PullRequest) -> Assignment:
-    """The job has the repository's secrets, so the pull request is read from git and none of it is run."""
+    """Reads the pull request from git and runs none of its code, because the job has the repository's secrets."""
     try:
         merge_base = pulls.merge_base(job.api, pull)
     except GitHubError:
         merge_base = ""
     revisions = Revisions(merge_base or pull.base.sha, exact_base=bool(merge_base), head=pull.head.sha)
     outsider = job.event_name == "pull_request_target" and _is_dependabot(job, pull)
-    policy = replace(_policy_for(job, request, pull), allow_targets=False, skip_without_credentials=outsider)
+    policy = replace(_policy_for(job, request, pull, outsider), allow_targets=False)
     return Assignment(replace(request.options, revisions=revisions, policy=policy), pull.head.sha, pull.number)
 
 
-def _policy_for(job: Job, request: CiRequest, pull: PullRequest) -> Policy:
-    """What the pull request's labels allow."""
+def _policy_for(job: Job, request: CiRequest, pull: PullRequest, outsider: bool) -> Policy:
+    """What the pull request's labels allow. An `outsider`, such as a fork, is given no credentials by GitHub."""
     policy = request.options.policy
     may_loosen = any(label.name == ACCEPT_LABEL for label in pull.labels)
     acceptance = policy.acceptance or acceptance_of(job, pull, request.comment_key)
-    return replace(policy, enforce_loosening=not may_loosen, acceptance=acceptance)
+    return replace(policy, enforce_loosening=not may_loosen, acceptance=acceptance, skip_without_credentials=outsider)
 
 
 def _is_dependabot(job: Job, pull: PullRequest) -> bool:

@@ -2,18 +2,21 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from mizan_action.ci.events import Assignment, CiRequest, assignment_for
 from mizan_action.ci.github import artifacts, checks, pulls
 from mizan_action.ci.github.annotations import annotations_of
-from mizan_action.ci.github.api import Api, GitHubError, Refused
+from mizan_action.ci.github.api import GitHubError, Refused
 from mizan_action.ci.github.comments import COMMENT_BYTES, Marker, keep_comment
+from mizan_action.ci.github.issues import close_issue, keep_issue
 from mizan_action.ci.github.job import SUMMARY_BYTES, Job, add_summary, current_job, set_outputs
 from mizan_action.ci.github.payloads import DEPENDABOT, GitHubRepository
-from mizan_action.ci.recording import Recorded, record_run, track_drift
+from mizan_action.ci.recording import Recorded, record_run
 from mizan_action.ci.shards import merge_shards, plan_shards, run_shard
+from mizan_action.history.drift_issue import drift_issue
 from mizan_action.pipeline.run import run
 from mizan_action.records.run import RunRecord
 from mizan_action.reports.findings import from_git_root
@@ -71,7 +74,7 @@ def run_ci(request: CiRequest) -> CiResult:
 
 
 def _score(record: RunRecord) -> str:
-    """Sets have scales of their own, so only a run with one scored set has a score."""
+    """The Action's `score` output. Sets have scales of their own, so it is empty unless exactly one was scored."""
     scores = [result.score for result in record.sets if result.score is not None]
     return f"{scores[0]:.6g}" if len(scores) == 1 else ""
 
@@ -83,25 +86,18 @@ def _publish(job: Job, assignment: Assignment, key: str, record: RunRecord, reco
     if recorded.fault:
         writes.notes.append(f"The run is not in the history; the job's log says why. {recorded.fix}".strip())
         writes.faults.append(Place(job.workflow_file).warning("history", recorded.fault, recorded.fix))
-    if recorded.nights:
-        writes.attempt(
-            "tracking issue", "issues: write", track_drift, recorded.nights, not assignment.options.selection.sets
-        )
+    if recorded.nights and (issue := drift_issue(recorded.nights, ran_every_set=not assignment.options.selection.sets)):
+        with writes.attempt("tracking issue", "issues: write"):
+            (keep_issue if issue.is_open else close_issue)(job.api, issue)
     if number is not None:
         comment = render_markdown(record, max_bytes=COMMENT_BYTES, report_url=url)
-        writes.attempt(
-            "comment",
-            "pull-requests: write",
-            keep_comment,
-            number,
-            Marker(key, commit),
-            comment,
-            record.acceptable_keys,
-        )
-    name = f"Mizan ({key})" if key else "Mizan"
-    checked = writes.attempt("check", "checks: write", checks.publish_check, name, commit, record, annotations, url)
+        with writes.attempt("comment", "pull-requests: write"):
+            keep_comment(job.api, number, Marker(key, commit), comment, record.acceptable_keys)
+    with writes.attempt("check", "checks: write"):
+        checks.publish_check(job.api, f"Mizan ({key})" if key else "Mizan", commit, record, annotations, url)
+        annotations = []  # The check carries them, so the log need not.
     add_summary(render_markdown(record, max_bytes=SUMMARY_BYTES, report_url=url) + writes.markdown)
-    return [*writes.faults, *([] if checked else annotations)]
+    return [*writes.faults, *annotations]
 
 
 def _relay(job: Job, key: str) -> CiResult:
@@ -114,8 +110,8 @@ def _relay(job: Job, key: str) -> CiResult:
     if not is_fork and (source.actor is None or source.actor.login != DEPENDABOT):
         log.info("The finished run was neither a fork's nor Dependabot's, so it posts its own scorecard.")
         return CiResult()
-
-    def post(api: Api) -> None:
+    api, writes = job.api, _Writes(job, read_only=False)
+    with writes.attempt("comment", "actions: read` and `pull-requests: write"):
         if (pull := pulls.pull_request_of(api, source)) is None:
             log.info("No open pull request is at commit %s any more.", source.head_sha)
         elif (record := artifacts.uploaded_record(api, source.id, key)) is None:
@@ -123,12 +119,9 @@ def _relay(job: Job, key: str) -> CiResult:
         else:
             note = RELAYED_NOTE if is_fork else ""
             scorecard = render_markdown(record, max_bytes=COMMENT_BYTES, report_url=job.run_url(source.id))
-            keep_comment(
-                api, pull.number, Marker(key, source.head_sha, relayed=True), note + scorecard, record.acceptable_keys
-            )
-
-    writes = _Writes(job, read_only=False)
-    if not writes.attempt("comment", "actions: read` and `pull-requests: write", post):
+            marker = Marker(key, source.head_sha, relayed=True)
+            keep_comment(api, pull.number, marker, note + scorecard, record.acceptable_keys)
+    if writes.notes:
         add_summary(writes.markdown)
     return CiResult(annotations=writes.faults)
 
@@ -141,28 +134,24 @@ class _Writes:
     read_only: bool
     faults: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """For the summary. Our own words only: GitHub's go to the log."""
+    """Notes for the job's summary. They hold only our own words, and GitHub's messages go to the log."""
 
-    def attempt(self, what: str, permission: str, write: Callable[..., None], *arguments: object) -> bool:
-        try:
-            write(self.job.api, *arguments)
-        except GitHubError as error:
-            self._record(what, permission, error)
-            return False
-        return True
-
-    def _record(self, what: str, permission: str, error: GitHubError) -> None:
+    @contextmanager
+    def attempt(self, what: str, permission: str) -> Iterator[None]:
         place = Place(self.job.workflow_file)
-        if not isinstance(error, Refused):
+        try:
+            yield
+        except Refused as error:
+            if self.read_only:
+                self.notes.append(f"No {what} was posted: GitHub denies `{permission}` to forks and Dependabot.")
+                log.info(self.notes[-1])
+            else:
+                fix = f"Add `{permission}` to the job's `permissions`."
+                self.notes.append(f"GitHub refused the {what}. {fix}")
+                self.faults.append(place.warning("permission", f"GitHub refused the {what}: {error}.", fix))
+        except GitHubError as error:
             self.notes.append(f"The {what} could not be posted; the job's log says why.")
             self.faults.append(place.warning("github", f"The {what} could not be posted: {error}."))
-        elif self.read_only:
-            self.notes.append(f"No {what} was posted: GitHub denies `{permission}` to forks and Dependabot.")
-            log.info(self.notes[-1])
-        else:
-            fix = f"Add `{permission}` to the job's `permissions`."
-            self.notes.append(f"GitHub refused the {what}. {fix}")
-            self.faults.append(place.warning("permission", f"GitHub refused the {what}: {error}.", fix))
 
     @property
     def markdown(self) -> str:

@@ -25,7 +25,7 @@ log = logging.getLogger("mizan")
 
 @dataclass(frozen=True)
 class Sharding:
-    """A job's part. With none, it judges the whole run."""
+    """This job's part in a sharded workflow. With none set, the job judges the whole run."""
 
     plan_at_most: int | None = None
     calls_per_shard: int | None = None
@@ -38,7 +38,7 @@ class Sharding:
 
 
 def plan_shards(options: RunOptions, at_most: int, calls_per_shard: int | None) -> None:
-    """Plans none where one job will do, which is also how a validation error gets its scorecard."""
+    """Outputs the shards to run. There are none if one job will do, or if validation fails and needs a scorecard."""
     if options.batching.on:
         raise UsageError("A batch run needs no shards, since Vertex AI does the judging. Use the Action in one job.")
     work = forecast(options)
@@ -50,14 +50,14 @@ def plan_shards(options: RunOptions, at_most: int, calls_per_shard: int | None) 
 
 
 def run_shard(options: RunOptions, shard: tuple[int, int]) -> RunRecord:
-    """What it adds to the cache goes into its run folder, and so to the merge."""
+    """Judges one shard. Its new replies also go into its run folder, from which the merge collects them."""
     caching = replace(options.caching, new_replies=options.out and options.out / "cache")
     selection, limits = replace(options.selection, shard=shard), replace(options.limits, shared=True)
     return run(replace(options, selection=selection, limits=limits, caching=caching))
 
 
 def merge_shards(options: RunOptions, folder: Path) -> RunRecord:
-    """One cache comes out, which serves any number of shards next time. It takes in unfinished shards' replies too."""
+    """Merges the shards' results, and gathers all their replies, even an unfinished shard's, into one cache."""
     if files := sorted(folder.rglob(CACHE_FILE)):
         with closing(Cache(load_settings().path("cache-dir"))) as cache:
             for file in files:

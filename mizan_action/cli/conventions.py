@@ -91,7 +91,7 @@ def _plain_switches(command: Any, arguments: list[str]) -> list[str]:
 
 
 class _Notices(logging.Handler):
-    """A record logged with `extra={"once": True}` is not repeated within a command."""
+    """Prints log records to stderr. One logged with `extra={"once": True}` is not repeated within a command."""
 
     def __init__(self) -> None:
         super().__init__()

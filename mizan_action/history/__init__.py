@@ -1,1 +1,1 @@
-"""What is kept of past evaluations and runs."""
+"""The default branch's past runs: storing them on the branch mizan-results, finding drift, and the dashboard."""

@@ -1,4 +1,4 @@
-"""Runs as files on the branch: <series>/<year-month>/<id>.<part>."""
+"""Stores runs as files on the branch, named <series>/<year-month>/<id>.<part>."""
 
 import gzip
 import hashlib
@@ -65,7 +65,7 @@ class Archive:
                     self._runs.setdefault(found["series"], {})[found["id"]] = found["part"]
 
     def ids(self, kind: RunKind | None = None) -> list[list[str]]:
-        """For each series, oldest first."""
+        """The run ids of each series, oldest first."""
         every = (self._runs[folder] for folder in sorted(self._runs, key=lambda folder: (folder != "default", folder)))
         return [sorted(run for run, found in kinds.items() if kind in (None, found)) for kinds in every]
 

@@ -1,22 +1,21 @@
-"""The branch mizan-results as files, through git's plumbing. No checkout, index or stash is involved."""
+"""Reads and adds files on the branch mizan-results, without touching any checkout, index or stash."""
 
-import io
 import logging
 import random
 import re
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from mizan_action.sources.revisions import checkout_top
+from mizan_action.sources.revisions import FETCH, checkout_top
 from mizan_action.support.errors import UsageError
-from mizan_action.support.git import GitError, git, git_bytes
+from mizan_action.support.git import GitError, git, git_bytes, read_objects, try_git
 
 BRANCH = "mizan-results"
 _REF, _TRACKING = f"refs/heads/{BRANCH}", f"refs/remotes/origin/{BRANCH}"
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+_FETCH = (*FETCH, "--no-auto-gc")
 _COMMITTER = "Mizan <mizan@users.noreply.invalid>"
 _RACES, _REFUSALS = 30, 3
 _PAUSE_SECONDS = 0.2
@@ -27,7 +26,7 @@ log = logging.getLogger("mizan")
 
 
 class Branch:
-    """Every fault is a `GitError`."""
+    """The files at the branch's last commit. Every fault is raised as a `GitError`."""
 
     def __init__(self, folder: Path, tip: str | None) -> None:
         self._folder = folder
@@ -44,18 +43,11 @@ class Branch:
         return {entry[-1]: entry[2] for entry in entries if entry[1] == "blob"}
 
     def read(self, contents: Sequence[str]) -> list[bytes]:
-        if not contents:
-            return []
-        stream, found = io.BytesIO(self._git("cat-file", "--batch", stdin=_lines(contents))), []
-        for content in contents:
-            if not (size := stream.readline().split()[-1]).isdigit():
-                raise GitError(f"The repository lacks the object {content}.")
-            found.append(stream.read(int(size) + 1)[:-1])
-        return found
+        return read_objects(self._git, contents)
 
 
 class RemoteBranch(Branch):
-    """In a scratch repository that fetches only the last commit, and only the files that are read."""
+    """The branch on the server, seen through a scratch repository that fetches only the files that are read."""
 
     def __init__(self, folder: Path, url: str) -> None:
         super().__init__(folder, None)
@@ -78,11 +70,11 @@ class RemoteBranch(Branch):
         if contents:
             # Left to itself, git would fetch them one by one.
             fetch = (*_FETCH, "--filter=blob:none", "--stdin", "origin")
-            self._git("-c", "fetch.negotiationAlgorithm=noop", *fetch, stdin=_lines(contents))
+            self._git("-c", "fetch.negotiationAlgorithm=noop", *fetch, stdin="\n".join([*contents, ""]).encode())
         return super().read(contents)
 
     def append(self, files: Mapping[str, bytes], message: str) -> None:
-        """Never forced. Each run has paths of its own, so the loser of a race adds the same files to the new tip."""
+        """Adds `files`, never by force. Runs have paths of their own, so the loser of a race just tries again."""
         refusals = 0
         for race in range(1, _RACES + 1):
             parent = self.tip
@@ -108,10 +100,8 @@ class RemoteBranch(Branch):
 
 @contextmanager
 def remote_branch(root: Path, home: str) -> Iterator[RemoteBranch]:
-    """Of the checkout's origin; or of `home`, if there is none, or its ssh key is in the checkout's own settings."""
-    url = home
-    with suppress(GitError):
-        url = git(root, "remote", "get-url", "origin")
+    """The branch at the checkout's origin. `home` is used if there is none, or if it needs the checkout's ssh key."""
+    url = try_git(root, "remote", "get-url", "origin") or home
     with tempfile.TemporaryDirectory(prefix="mizan-", ignore_cleanup_errors=True) as scratch:
         yield RemoteBranch(Path(scratch), home if _SSH.match(url) else _from_anywhere(root, url))
 
@@ -133,10 +123,6 @@ def local_branch(root: Path, *, fetch: bool) -> Branch:
 
 def _from_anywhere(root: Path, url: str) -> str:
     return url if ":" in url else str(Path(git(root, "rev-parse", "--show-toplevel"), url))
-
-
-def _lines(items: Sequence[str]) -> bytes:
-    return "".join(f"{item}\n" for item in items).encode()
 
 
 def _data(content: bytes) -> bytes:

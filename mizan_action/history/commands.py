@@ -1,7 +1,7 @@
 """`mizan history`: the recorded runs, and the site that shows them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from mizan_action.history.archive import Archive, folder_of
@@ -11,7 +11,7 @@ from mizan_action.history.dashboard.overview import TITLE, overview, page_of
 from mizan_action.history.dashboard.run_page import run_page
 from mizan_action.history.dashboard.timeline import Timeline
 from mizan_action.history.past_runs import RUN_ID, PastRun
-from mizan_action.records.folder import written_whole
+from mizan_action.records.folder import write_whole
 from mizan_action.support.errors import MizanError, UsageError
 from mizan_action.support.findings import did_you_mean
 
@@ -19,8 +19,10 @@ _BATCH = 50
 
 
 class History:
+    """The recorded runs that one `mizan history` command shows."""
+
     def __init__(self, root: Path, set_name: str, limit: int, *, fetch: bool) -> None:
-        """The newest `limit` runs of each series, or all for 0; with `set_name`, only that set and its verdict."""
+        """Reads the newest `limit` runs of each series, or all for 0. With `set_name`, it keeps only that set."""
         self._archive = Archive(local_branch(root, fetch=fetch))
         self._seen: set[str] = set()
         set_id = _set_id(root, set_name)
@@ -32,7 +34,7 @@ class History:
 
     @property
     def runs(self) -> list[PastRun]:
-        """Newest first."""
+        """The runs of every series, newest first."""
         return sorted((run for each in self.timelines for run in each.runs), key=lambda run: run.id, reverse=True)
 
     def _newest(self, ids: Sequence[str], set_id: str, limit: int) -> list[PastRun]:
@@ -50,7 +52,7 @@ class History:
         return runs[:limit][::-1]
 
     def write_site(self, folder: Path) -> Path:
-        """Returns the first page."""
+        """Writes the dashboard and the badges into `folder`, and returns the path of the first page."""
         index = folder / "index.html"
         try:
             if index.exists() and f"<title>{TITLE}</title>".encode() not in index.read_bytes():
@@ -59,12 +61,12 @@ class History:
             for stale in (folder / "runs").iterdir():
                 if re.fullmatch(rf"{RUN_ID}\.html", stale.name):
                     stale.unlink()
-            _write(index, overview(self.timelines))
-            _write(folder / "badge.svg", [badge(self.timelines[0] if self.timelines else None)])
+            write_whole(index, overview(self.timelines))
+            write_whole(folder / "badge.svg", [badge(self.timelines[0] if self.timelines else None)])
             for timeline in self.timelines:
                 self._write_runs(timeline, folder)
                 if timeline.name != "default":
-                    _write(folder / f"badge-{timeline.name}.svg", [badge(timeline)])
+                    write_whole(folder / f"badge-{timeline.name}.svg", [badge(timeline)])
         except OSError as error:
             raise MizanError(f"Cannot write {error.filename or folder}: {error.strerror}.") from None
         return index
@@ -74,7 +76,7 @@ class History:
             batch = timeline.runs[start : start + _BATCH]
             cases, texts = self._archive.cases(run.id for run in batch), self._archive.texts(run.id for run in batch)
             for index, run in enumerate(batch, start):
-                _write(folder / page_of(run), run_page(timeline, index, cases.get(run.id), texts.get(run.id)))
+                write_whole(folder / page_of(run), run_page(timeline, index, cases.get(run.id), texts.get(run.id)))
 
 
 def _set_id(root: Path, name: str) -> str:
@@ -83,8 +85,3 @@ def _set_id(root: Path, name: str) -> str:
     from mizan_action.sources.repository import find_set, load_repository
 
     return find_set(load_repository(root), name).value.id
-
-
-def _write(path: Path, chunks: Iterable[bytes]) -> None:
-    with written_whole(path) as stream:
-        stream.writelines(chunks)

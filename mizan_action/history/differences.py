@@ -23,12 +23,12 @@ def judge_differences(before: PastMember, now: PastMember) -> Iterator[Differenc
 
 
 def score_alike(before: PastMember, now: PastMember) -> bool:
-    """A new version of the same model is what a night is there to catch, so it starts no new reference."""
+    """Whether the two scores can be compared. A new version of one model can: nights are there to catch that."""
     return all(difference.what == "model-version" for difference in judge_differences(before, now))
 
 
 def case_differences(before: SetCases, now: SetCases, member: str, *, same_template: bool) -> Iterator[Difference]:
-    """Another template may show the judge other fields, which says nothing about the answers."""
+    """How the cases differ. Answers count only under the same template, since another may show other fields."""
     was, shown = (dict(zip(each.ids, each.members[member].shown, strict=True)) for each in (before, now))
     shared = was.keys() & shown.keys()
     changed = sum(was[case] != shown[case] for case in shared if was[case] and shown[case])

@@ -1,4 +1,4 @@
-"""One member, night after night: has it dropped, slid, or come back?"""
+"""Decides each night whether a member's score has dropped, slid slowly, or recovered."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mizan_action.history.night_comparison import Gap, Scores, gap_between
+from mizan_action.history.night_comparison import ScoreGap, Scores, gap_between
 from mizan_action.history.past_runs import Watch
 from mizan_action.records.run import DriftKind, DriftStatus
 
@@ -30,58 +30,58 @@ _UNSTABLE_NIGHTS, _UNSTABLE_FLIPS = 10, 3
 
 
 @dataclass(frozen=True)
-class Limits:
+class DriftLimits:
     members: int = 1
-    """How many share the run's budget of false alarms."""
+    """How many members share the run's allowance of false alarms."""
     tolerance: float = 0
 
     @property
     def sudden(self) -> float:
         return FALSE_ALARMS * _SUDDEN_SHARE / self.members
 
-    def is_drift(self, gap: Gap, kind: DriftKind) -> bool:
+    def is_drift(self, gap: ScoreGap, kind: DriftKind) -> bool:
         alpha = self.sudden if kind == "sudden" else FALSE_ALARMS * _SLIDE_SHARE / self.members
         return gap.is_drop(alpha, _BY_CASES / self.members, self.tolerance)
 
 
-class Step(NamedTuple):
+class NightTest(NamedTuple):
     status: DriftStatus
     watch: Watch
-    """For the next night."""
+    """The nights that the next night will be tested against."""
     reference: Sequence[str] = ()
-    gap: Gap | None = None
+    gap: ScoreGap | None = None
     kind: DriftKind | None = None
 
 
-def next_night(watch: Watch, tonight: str, nights: Mapping[str, Scores], limits: Limits) -> Step:
-    """`nights` holds tonight's scores, and those of the watch's nights that could be read."""
+def next_night(watch: Watch, tonight: str, nights: Mapping[str, Scores], limits: DriftLimits) -> NightTest:
+    """Tests tonight. `nights` holds tonight's scores, and those of the nights in `watch` that could be read."""
     watch = _comparable(watch, tonight, nights)
     gap = _gap(nights, watch.recent, [tonight])
     if gap is None:
         # A drift whose cases are gone cannot be followed.
-        return Step("learning", _joined(Watch() if watch.kind else watch, tonight), watch.recent)
+        return NightTest("learning", _joined(Watch() if watch.kind else watch, tonight), watch.recent)
     if watch.kind:
         drifted = [*watch.drifted, tonight][-REFERENCE_NIGHTS:]
         if _has_recovered(watch.recent, drifted, _SETTLED_NIGHTS[watch.kind], nights, limits):
-            return Step("recovered", _joined(watch, tonight), watch.recent, gap, watch.kind)
-        return Step("drifted", watch.model_copy(update={"drifted": drifted}), watch.recent, gap, watch.kind)
+            return NightTest("recovered", _joined(watch, tonight), watch.recent, gap, watch.kind)
+        return NightTest("drifted", watch.model_copy(update={"drifted": drifted}), watch.recent, gap, watch.kind)
     if limits.is_drift(gap, "sudden"):
         opened = Watch(anchor=watch.anchor, recent=watch.recent, drifted=[tonight], kind="sudden")
-        return Step("drifted", opened, watch.recent, gap, "sudden")
+        return NightTest("drifted", opened, watch.recent, gap, "sudden")
     week = [*watch.recent, tonight][-WEEK:]
     anchor = [night for night in watch.anchor if night not in week]
     if slide := _gap(nights, anchor, week):
         if limits.is_drift(slide, "slide"):
             opened = Watch(anchor=anchor, recent=anchor, drifted=week, kind="slide")
-            return Step("drifted", opened, anchor, slide, "slide")
+            return NightTest("drifted", opened, anchor, slide, "slide")
         if slide.is_rise(_RISE, _BY_CASES):
-            return Step("steady", Watch(anchor=week, recent=week), watch.recent, gap)
-    return Step("steady", _joined(watch, tonight), watch.recent, gap)
+            return NightTest("steady", Watch(anchor=week, recent=week), watch.recent, gap)
+    return NightTest("steady", _joined(watch, tonight), watch.recent, gap)
 
 
-def accepted(step: Step, tonight: str) -> Step:
-    """Tonight is the first night of a new reference."""
-    return step._replace(status="accepted", watch=_joined(Watch(), tonight))
+def accepted(test: NightTest, tonight: str) -> NightTest:
+    """Accepts the drifted scores as the new level, so that tonight starts a new reference."""
+    return test._replace(status="accepted", watch=_joined(Watch(), tonight))
 
 
 def unstable_cases(nights: Sequence[Scores], span: float | None) -> list[int]:
@@ -92,12 +92,12 @@ def unstable_cases(nights: Sequence[Scores], span: float | None) -> list[int]:
     return [int(case) for case in np.argsort(-flips, kind="stable") if flips[case] >= _UNSTABLE_FLIPS]
 
 
-def _gap(nights: Mapping[str, Scores], reference: Sequence[str], tested: Sequence[str]) -> Gap | None:
+def _gap(nights: Mapping[str, Scores], reference: Sequence[str], tested: Sequence[str]) -> ScoreGap | None:
     return gap_between([nights[night] for night in reference], [nights[night] for night in tested])
 
 
 def _comparable(watch: Watch, tonight: str, nights: Mapping[str, Scores]) -> Watch:
-    """Without the nights that are lost, or that knew too few of tonight's cases."""
+    """`watch` without the nights that cannot be read, or that share too few cases with tonight."""
     names = [night for night in watch.nights if night in nights]
     known = ~np.isnan([nights[night] for night in (tonight, *names)])
     shared = (known & known[0]).sum(1)
@@ -113,14 +113,14 @@ def _joined(watch: Watch, tonight: str) -> Watch:
 
 
 def _has_recovered(
-    reference: Sequence[str], drifted: Sequence[str], settled: int, nights: Mapping[str, Scores], limits: Limits
+    reference: Sequence[str], drifted: Sequence[str], settled: int, nights: Mapping[str, Scores], limits: DriftLimits
 ) -> bool:
     """Lack of evidence for the drop is not enough, until it has lasted `settled` nights.
 
     Before that, the last nights must also stand clear of the drifted ones.
     """
 
-    def back(span: int) -> Gap | None:
+    def back(span: int) -> ScoreGap | None:
         gap = _gap(nights, reference, drifted[-span:])
         return None if gap is None or gap.is_drop(*_STILL_BELOW, limits.tolerance) else gap
 

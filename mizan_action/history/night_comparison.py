@@ -21,7 +21,7 @@ _STEPS = 60
 
 
 @dataclass(frozen=True)
-class Gap:
+class ScoreGap:
     reference: float
     delta: float
     noise: float
@@ -32,7 +32,7 @@ class Gap:
     cases: NDArray[np.intp]
     """The positions of the cases that were compared."""
     differences: Scores
-    """For each of them."""
+    """How far each of those cases moved."""
 
     def is_drop(self, by_nights: float, by_cases: float, tolerance: float = 0) -> bool:
         return self._is_significant(1, by_nights, by_cases) and -self.delta > tolerance
@@ -41,7 +41,7 @@ class Gap:
         return self._is_significant(-1, by_nights, by_cases)
 
     def _is_significant(self, sign: int, by_nights: float, by_cases: float) -> bool:
-        """Both tests must agree. Nights that never vary make the first one fire at a single case."""
+        """A test by nights and one by cases must agree: where nights never vary, one case would trip the first."""
         if sign * self.delta >= 0:
             return False
         if self.error and statistics.t_below(sign * self.delta / self.error, self.degrees) > by_nights:
@@ -54,8 +54,8 @@ class Gap:
         return reach * self.error or None
 
 
-def gap_between(reference: Sequence[Scores], tested: Sequence[Scores]) -> Gap | None:
-    """Over the cases that at least half of each side's nights scored. None if that leaves too little."""
+def gap_between(reference: Sequence[Scores], tested: Sequence[Scores]) -> ScoreGap | None:
+    """Compares the cases that at least half of each side's nights scored. None if that leaves too little."""
     if len(reference) < 2:
         return None
     scores, split = np.array([*reference, *tested]), len(reference)
@@ -77,7 +77,7 @@ def gap_between(reference: Sequence[Scores], tested: Sequence[Scores]) -> Gap | 
     scatter = np.square((moves[:split] - before[:, None]) * known[:split]).sum()
     within = scatter / ((split - 1) * max(len(cases) - 1, 1) * len(cases))
     noise = round(math.sqrt(max(between, within)), _PLACES)
-    return Gap(
+    return ScoreGap(
         reference=float(usual.mean()),
         delta=round(float(after.mean() - before.mean()), _PLACES),
         noise=noise,

@@ -1,4 +1,4 @@
-"""Testing a night against the nights before it, and what that does to the verdict."""
+"""Tests a nightly run against the earlier ones, and fails the sets whose scores have drifted."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,19 +7,20 @@ import numpy as np
 
 from mizan_action.gate.run_verdict import settle
 from mizan_action.history.archive import Archive, Snapshot
+from mizan_action.history.branch import Branch
 from mizan_action.history.differences import case_differences, judge_differences, score_alike
-from mizan_action.history.drift import Limits, Step, accepted, next_night, unstable_cases
-from mizan_action.history.night_comparison import Gap, Scores
+from mizan_action.history.drift import DriftLimits, NightTest, accepted, next_night, unstable_cases
+from mizan_action.history.night_comparison import ScoreGap, Scores
 from mizan_action.history.past_runs import MemberCases, PastCases, PastMember, PastRun, SetCases, Watch
 from mizan_action.records.run import Drift, MemberResult, RunRecord, SetResult
 
 REMEMBERED_NIGHTS = 60
-"""A member that none of the last so many nights had starts afresh."""
+"""How many nights are read. A member that is in none of them starts a new reference."""
 _LISTED_CASES = 10
 
 
 @dataclass
-class _Subject:
+class _TonightsMember:
     """One member, in tonight's record and in its snapshot."""
 
     set: SetResult
@@ -34,16 +35,27 @@ class _Subject:
     def column(self) -> MemberCases:
         return self.cases.members[self.member.name]
 
-    def within(self, cases: PastCases | None) -> SetCases | None:
+    def cases_in(self, cases: PastCases | None) -> SetCases | None:
         found = cases.sets.get(self.set.id) if cases else None
         return found if found and self.member.name in found.members else None
 
-    def of(self, night: PastRun) -> PastMember | None:
+    def on_night(self, night: PastRun) -> PastMember | None:
         return night.member(self.set.id, self.member.name)
 
 
+def check_night(record: RunRecord, tonight: Snapshot, branch: Branch, *, accept: bool) -> list[PastRun]:
+    """Tests tonight for drift. Returns the series' nights, ending with tonight, or none if a later one is recorded."""
+    run, archive = tonight.run, Archive(branch, tonight.run.series)
+    earlier = earlier_nights(archive, run)
+    # A re-run judges its old commit, which says nothing of how things stand now.
+    if run.attempt > 1 and any((night.workflow_run or 0) > (run.workflow_run or 0) for night in earlier):
+        return []
+    add_drift(record, tonight, earlier, archive, accept=accept)
+    return [*earlier, run]
+
+
 def earlier_nights(archive: Archive, tonight: PastRun) -> list[PastRun]:
-    """Oldest first. A re-run takes the place of its earlier attempts."""
+    """The nights before tonight, oldest first. A re-run takes the place of its earlier attempts."""
     ids = [run for series in archive.ids("night") for run in series][-REMEMBERED_NIGHTS:]
     nights = list(archive.runs(ids).values())
     last = {night.workflow_run: night.attempt for night in (*nights, tonight)}
@@ -54,29 +66,29 @@ def add_drift(
     record: RunRecord, tonight: Snapshot, earlier: Sequence[PastRun], archive: Archive, *, accept: bool
 ) -> None:
     """Gives each member its drift, in the record and in the snapshot, and fails the sets that drifted."""
-    subjects = list(_subjects(record, tonight, earlier))
-    past = _Past(archive, tonight)
-    watches = [past.watch(subject) for subject in subjects]
+    members = list(_tonights_members(record, tonight, earlier))
+    past = _EarlierNights(archive, tonight)
+    watches = [past.watch(current) for current in members]
     past.load([night for watch, _ in watches for night in watch.nights])
-    sharing = sum(subject.is_testable for subject in subjects)
-    for subject, (watch, last) in zip(subjects, watches, strict=True):
-        if subject.is_testable:
-            nights = past.scores(subject, watch)
-            step = next_night(watch, tonight.run.id, nights, limits := Limits(sharing, subject.set.tolerance))
-            drift = _described(step, subject, nights, tonight.run.id, limits)
-            past.explain(drift, subject, step.reference)
-            if accept and step.status == "drifted":
-                step = accepted(step, tonight.run.id)
-            drift.status, watch = step.status, step.watch
+    sharing = sum(current.is_testable for current in members)
+    for current, (watch, last) in zip(members, watches, strict=True):
+        if current.is_testable:
+            nights = past.scores(current, watch)
+            test = next_night(watch, tonight.run.id, nights, limits := DriftLimits(sharing, current.set.tolerance))
+            drift = _described(test, current, nights, tonight.run.id, limits)
+            past.explain(drift, current, test.reference)
+            if accept and test.status == "drifted":
+                test = accepted(test, tonight.run.id)
+            drift.status, watch = test.status, test.watch
         else:
             drift = Drift(status="untested", kind=watch.kind)
         if drift.kind:
             drift.since = last.since if last and last.is_open else record.started_at
-        subject.result.drift, subject.member.drift, subject.column.watch = drift, drift, watch
+        current.result.drift, current.member.drift, current.column.watch = drift, drift, watch
     _fail_drifted(record, tonight.run)
 
 
-def _subjects(record: RunRecord, tonight: Snapshot, earlier: Sequence[PastRun]) -> Iterator[_Subject]:
+def _tonights_members(record: RunRecord, tonight: Snapshot, earlier: Sequence[PastRun]) -> Iterator[_TonightsMember]:
     results = {result.id: result for result in record.sets}
     for past in tonight.run.sets:
         result = results[past.id]
@@ -86,11 +98,11 @@ def _subjects(record: RunRecord, tonight: Snapshot, earlier: Sequence[PastRun]) 
             has_scores = any(score is not None for score in cases.members[kept.name].scores)
             if has_scores or member.errors or not is_whole:
                 nights = [night for night in reversed(earlier) if night.member(past.id, kept.name)]
-                yield _Subject(result, member, kept, cases, nights, is_whole and has_scores)
+                yield _TonightsMember(result, member, kept, cases, nights, is_whole and has_scores)
 
 
-class _Past:
-    """Reads each earlier night once, and as many together as it can."""
+class _EarlierNights:
+    """The case scores of the earlier nights. Each night is read once, and together with others where possible."""
 
     def __init__(self, archive: Archive, tonight: Snapshot) -> None:
         self._archive, self._tonight = archive, tonight.run.id
@@ -101,54 +113,56 @@ class _Past:
         wanted = [night for night in ids if night not in self._cases]
         self._cases |= dict.fromkeys(wanted) | self._archive.cases(wanted)
 
-    def _of(self, subject: _Subject, night: str) -> SetCases | None:
+    def _cases_of(self, current: _TonightsMember, night: str) -> SetCases | None:
         self.load([night])
-        return subject.within(self._cases[night])
+        return current.cases_in(self._cases[night])
 
-    def watch(self, subject: _Subject) -> tuple[Watch, Drift | None]:
-        """As the last night with the same judge, template and setup left it."""
-        for night in subject.earlier:
-            member = subject.of(night)
-            cases = self._of(subject, night.id) if member and score_alike(member, subject.member) else None
+    def watch(self, current: _TonightsMember) -> tuple[Watch, Drift | None]:
+        """The member's reference nights and drift, as of the last night with the same judge, template and setup."""
+        for night in current.earlier:
+            member = current.on_night(night)
+            cases = self._cases_of(current, night.id) if member and score_alike(member, current.member) else None
             if member and cases and (watch := cases.members[member.name].watch):
                 return watch, member.drift
         return Watch(), None
 
-    def scores(self, subject: _Subject, watch: Watch) -> dict[str, Scores]:
+    def scores(self, current: _TonightsMember, watch: Watch) -> dict[str, Scores]:
         nights = {}
         for night in (*watch.nights, self._tonight):
-            if cases := self._of(subject, night):
-                by_id = dict(zip(cases.ids, cases.members[subject.member.name].scores, strict=True))
-                nights[night] = np.array([by_id.get(case) for case in subject.cases.ids], dtype=float)
+            if cases := self._cases_of(current, night):
+                by_id = dict(zip(cases.ids, cases.members[current.member.name].scores, strict=True))
+                nights[night] = np.array([by_id.get(case) for case in current.cases.ids], dtype=float)
         return nights
 
-    def explain(self, drift: Drift, subject: _Subject, reference: Sequence[str]) -> None:
-        """Against the reference's last night; with no reference, against the last night that scored the member."""
-        self._runs |= {night.id: night for night in subject.earlier}
-        scored = [night.id for night in subject.earlier if (member := subject.of(night)) and member.scored]
+    def explain(self, drift: Drift, current: _TonightsMember, reference: Sequence[str]) -> None:
+        """Adds to `drift` what has changed since the reference's last night, or else since the last scored one."""
+        self._runs |= {night.id: night for night in current.earlier}
+        scored = [night.id for night in current.earlier if (member := current.on_night(night)) and member.scored]
         for name in reference[-1:] or scored[:1]:
             self._runs |= self._archive.runs({name} - self._runs.keys())
-            night, cases = self._runs.get(name), self._of(subject, name)
-            if night and cases and (before := subject.of(night)):
-                same = before.hash == subject.member.hash
-                drift.reference_commit, drift.differences = night.commit, [*judge_differences(before, subject.member)]
-                drift.differences += case_differences(cases, subject.cases, before.name, same_template=same)
+            night, cases = self._runs.get(name), self._cases_of(current, name)
+            if night and cases and (before := current.on_night(night)):
+                same = before.hash == current.member.hash
+                drift.reference_commit, drift.differences = night.commit, [*judge_differences(before, current.member)]
+                drift.differences += case_differences(cases, current.cases, before.name, same_template=same)
 
 
-def _described(step: Step, subject: _Subject, nights: dict[str, Scores], tonight: str, limits: Limits) -> Drift:
-    drift, ids, scale = Drift(status=step.status, kind=step.kind), subject.cases.ids, subject.member.scale
-    drift.nights = len(step.reference)
-    if gap := step.gap:
+def _described(
+    test: NightTest, current: _TonightsMember, nights: dict[str, Scores], tonight: str, limits: DriftLimits
+) -> Drift:
+    drift, ids, scale = Drift(status=test.status, kind=test.kind), current.cases.ids, current.member.scale
+    drift.nights = len(test.reference)
+    if gap := test.gap:
         drift.cases, drift.reference, drift.delta = len(gap.cases), gap.reference, gap.delta
-        drift.detectable = gap.detectable(limits.sudden) if step.status == "steady" else None
-        drift.fell = [ids[case] for case in _fallen(gap)] if step.status == "drifted" else []
-    steady = [nights[night] for night in step.watch.recent or [tonight]]
+        drift.detectable = gap.detectable(limits.sudden) if test.status == "steady" else None
+        drift.fell = [ids[case] for case in _fallen(gap)] if test.status == "drifted" else []
+    steady = [nights[night] for night in test.watch.recent or [tonight]]
     unstable = unstable_cases(steady, scale.max - scale.min if scale else None)
     drift.unstable, drift.unstable_count = [ids[case] for case in unstable[:_LISTED_CASES]], len(unstable)
     return drift
 
 
-def _fallen(gap: Gap) -> list[int]:
+def _fallen(gap: ScoreGap) -> list[int]:
     furthest = np.argsort(gap.differences, kind="stable")[:_LISTED_CASES]
     return [int(gap.cases[index]) for index in furthest if gap.differences[index] < 0]
 

@@ -16,11 +16,11 @@ CLEARED = ("steady", "recovered", "accepted")
 """The drift statuses of a member that was tested and is not down."""
 
 RunKind = Literal["night", "push"]
-"""Only a night is judged afresh. A push may repeat a cached draw, so it is no evidence of drift."""
+"""A night is a scheduled run, judged afresh. A push may reuse cached verdicts, so it is no evidence of drift."""
 
 
 class Series(Record):
-    """One use of the Action in a repository."""
+    """The runs of one use of the Action in a repository, told apart by its folder and its comment key."""
 
     path: str = ""
     key: str = ""
@@ -98,13 +98,13 @@ class Watch(Record):
 
 
 class MemberCases(Record):
-    """In the order of the set's ids."""
+    """One member's results, case by case, in the order of the set's case ids."""
 
     scores: list[float | None] = []
     shown: list[str] = []
     """A digest of what the judge was shown."""
     errors: list[int] = []
-    """Positions."""
+    """The positions of the cases that ended in an error."""
     watch: Watch | None = None
 
 
@@ -112,7 +112,7 @@ class SetCases(Record):
     ids: list[str] = []
     scores: list[float | None] = []
     labels: str = ""
-    """A digest of them all."""
+    """A digest of all the cases' labels."""
     members: dict[str, MemberCases] = {}
 
     @model_validator(mode="after")
@@ -133,15 +133,15 @@ class PastCases(Record):
 class CaseText(Record):
     inputs: dict[str, str] = {}
     explanations: dict[str, str] = {}
-    """By member."""
+    """The judge's explanation or error, by member name."""
 
 
 class PastTexts(Record):
-    """Kept only on request."""
+    """A run's answers and explanations, which are kept only with `history: text`."""
 
     format: Literal[1] = 1
     sets: dict[str, dict[str, CaseText]] = {}
-    """By set and case."""
+    """The texts, by set id and case id."""
 
 
 def open_drifts(runs: Sequence[PastRun]) -> list[tuple[str, str]]:

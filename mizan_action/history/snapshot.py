@@ -1,4 +1,4 @@
-"""From a run folder to what the history keeps of it."""
+"""Reduces a finished run to what the history keeps of it."""
 
 import hashlib
 import heapq
@@ -30,18 +30,18 @@ TEXT_CHARACTERS = 1000
 _DIGEST_CHARACTERS = 8
 
 
-class _Mark(NamedTuple):
+class _MemberScore(NamedTuple):
     score: float | None = None
     shown: str = ""
     erred: bool = False
     label: Value | None = None
 
 
-class _Row(NamedTuple):
+class _CaseRow(NamedTuple):
     position: int
     id: str
     score: float | None
-    marks: dict[int, _Mark]
+    marks: dict[int, _MemberScore]
     text: CaseText | None
 
 
@@ -49,7 +49,7 @@ def take_snapshot(record: RunRecord, folder: Path, *, with_text: bool, **identit
     """`identity` is the fields of `PastRun` that the record does not know. Sets with no cases are left out."""
     results = [result for result in record.sets if result.cases]
     names = {result.id: member_names(result) for result in results}
-    kept: dict[str, list[tuple[str, _Row]]] = {result.id: [] for result in results}
+    kept: dict[str, list[tuple[str, _CaseRow]]] = {result.id: [] for result in results}
     scores: dict[str, list[float]] = {result.id: [] for result in results}
     for case in judged_cases(record, folder):
         if case.head[0].quarantined:
@@ -77,9 +77,11 @@ def member_names(result: SetResult) -> list[str]:
     return names
 
 
-def _row(case: JudgedCase, names: Sequence[str], with_text: bool) -> _Row:
+def _row(case: JudgedCase, names: Sequence[str], with_text: bool) -> _CaseRow:
     marks = {
-        each.member: _Mark(_rounded(each.score), each.digest[:_DIGEST_CHARACTERS], each.status == "error", each.label)
+        each.member: _MemberScore(
+            _rounded(each.score), each.digest[:_DIGEST_CHARACTERS], each.status == "error", each.label
+        )
         for each in case.head
     }
     text = None
@@ -92,13 +94,13 @@ def _row(case: JudgedCase, names: Sequence[str], with_text: bool) -> _Row:
             for each in case.head
         }
         text = CaseText(inputs=inputs, explanations=said)
-    return _Row(case.head[0].position, case.head[0].case, _rounded(case.assessment.score), marks, text)
+    return _CaseRow(case.head[0].position, case.head[0].case, _rounded(case.assessment.score), marks, text)
 
 
-def _columns(rows: Sequence[_Row], names: Sequence[str]) -> SetCases:
+def _columns(rows: Sequence[_CaseRow], names: Sequence[str]) -> SetCases:
     members = {}
     for index, name in enumerate(names):
-        marks = [row.marks.get(index, _Mark()) for row in rows]
+        marks = [row.marks.get(index, _MemberScore()) for row in rows]
         members[name] = MemberCases(
             scores=[mark.score for mark in marks],
             shown=[mark.shown for mark in marks],

@@ -1,8 +1,7 @@
 """A run's folder: writing its files whole, and reading a finished run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,7 +17,7 @@ JOURNAL_FILE = "judgements.jsonl"
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[BinaryIO]:
-    """Neither a kill nor a full disk leaves a part of the file. The next run removes a killed one's draft."""
+    """Writes a draft and renames it, so that no kill or full disk leaves half a file. An old draft is removed."""
     draft = path.with_suffix(".tmp")
     try:
         draft.unlink(missing_ok=True)
@@ -29,8 +28,13 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
+    with written_whole(path) as stream:
+        stream.writelines(chunks)
+
+
 def clear_files(folder: Path | None, names: list[str]) -> None:
-    """An interrupted run must not leave an earlier run's verdict beside its own judgements."""
+    """Deletes an earlier run's files, so that an interrupted run cannot leave that verdict beside its judgements."""
     if folder and folder.exists() and not folder.is_dir():
         raise UsageError(f"--out must be a folder, but '{folder}' is a file.")
     if folder:
@@ -60,12 +64,6 @@ def read_judgements(folder: Path) -> Iterator[Judgement]:
                     yield Judgement.model_validate_json(line)
             except ValidationError as error:
                 raise UsageError(f"{path}:{number} is not a judgement: {_first_fault(error)}") from None
-
-
-def read_judged_cases(folder: Path) -> Iterator[list[Judgement]]:
-    """Each case's judgements, of both sides, in the order of the sets and of their cases."""
-    for _, judgements in groupby(read_judgements(folder), lambda judgement: (judgement.set, judgement.position)):
-        yield list(judgements)
 
 
 def _first_fault(error: ValidationError) -> str:

@@ -1,4 +1,4 @@
-"""What `mizan plan` reports."""
+"""The forecast that `mizan plan` reports: the calls that a run would make, and their cost."""
 
 from typing import Literal
 
@@ -14,7 +14,7 @@ class MemberForecast(Record):
     judgements: int
     calls: Calls
     target_calls: int
-    """Answers that no earlier member has needed."""
+    """The answers that a target must give for this member, beyond those for earlier members."""
     repeat_calls_at_most: int = 0
     repeat_target_calls_at_most: int = 0
     cost: float | None

@@ -1,1 +1,1 @@
-"""A run record into terminal text, Markdown, JUnit and HTML."""
+"""Renders a run as terminal text, Markdown, JUnit or HTML, and holds what the other features' pages share."""

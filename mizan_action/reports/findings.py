@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
+from mizan_action.sources.revisions import checkout_top
 from mizan_action.support.findings import Finding
 from mizan_action.support.text import counted, inert, one_line
 from mizan_action.version import __version__
@@ -88,7 +89,6 @@ def render_findings(findings: Sequence[Finding], format_name: str, root: Path) -
 
 
 def from_git_root(findings: Sequence[Finding], root: Path) -> list[Finding]:
-    """GitHub finds a file by its path in the git repository, of which `root` may be a subfolder."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
-    prefix = root.relative_to(top)
+    """The findings with paths from the top of the git repository, as GitHub needs. `root` may be a subfolder."""
+    prefix = root.relative_to(checkout_top(root) or root)
     return [finding.model_copy(update={"file": (prefix / finding.file).as_posix()}) for finding in findings]

@@ -1,4 +1,4 @@
-"""A plan as plain text."""
+"""The forecast of `mizan plan`, as the rows of a table and the lines below it."""
 
 from mizan_action.records.forecast import Forecast
 from mizan_action.reports.findings import as_table

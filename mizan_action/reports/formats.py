@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from mizan_action.records.folder import read_record, written_whole
+from mizan_action.records.folder import read_record, write_whole
 from mizan_action.records.run import RunRecord
 from mizan_action.reports.html import HtmlReport
 from mizan_action.reports.judged_cases import JudgedCase, judged_cases
@@ -17,22 +17,22 @@ log = logging.getLogger("mizan")
 
 
 class Report(Protocol):
-    """Is shown each case in turn, and then gives its content once."""
+    """A report in one format. It is shown each case in turn, and then gives its content once."""
 
     def add(self, case: JudgedCase) -> None: ...
     def chunks(self) -> Iterator[bytes]: ...
 
 
-class Format(NamedTuple):
+class ReportFormat(NamedTuple):
     file: str
     start: Callable[[RunRecord, Path], Report]
-    """From the record and the repository's root."""
+    """Makes the report from the record and the repository's root."""
 
 
 FORMATS = {
-    "markdown": Format("scorecard.md", MarkdownReport),
-    "html": Format("report.html", HtmlReport),
-    "junit": Format("junit.xml", JUnitReport),
+    "markdown": ReportFormat("scorecard.md", MarkdownReport),
+    "html": ReportFormat("report.html", HtmlReport),
+    "junit": ReportFormat("junit.xml", JUnitReport),
 }
 
 
@@ -47,8 +47,7 @@ def write_reports(record: RunRecord, folder: Path, root: Path) -> None:
             for report in reports.values():
                 report.add(case)
         for path, report in reports.items():
-            with written_whole(path) as stream:
-                stream.writelines(report.chunks())
+            write_whole(path, report.chunks())
     except OSError as error:
         log.warning("Cannot write the reports in %s (%s).", folder, error.strerror)
 

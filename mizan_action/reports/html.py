@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from markupsafe import Markup
-
 from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.document import Block
 from mizan_action.reports.html_cases import CaseSelection
@@ -13,7 +11,7 @@ from mizan_action.reports.html_media import embedded_media
 from mizan_action.reports.judged_cases import JudgedCase
 from mizan_action.reports.numbers import signed
 from mizan_action.reports.pages import render_page, script_json
-from mizan_action.reports.plots import Range, around_zero, balance_plot, interval_plot
+from mizan_action.reports.plots import Plot, Range, around_zero, balance_plot, interval_plot
 from mizan_action.reports.scorecard.members import STATUS_TONES
 from mizan_action.reports.scorecard.opening import title
 from mizan_action.reports.scorecard.sections import (
@@ -23,8 +21,6 @@ from mizan_action.reports.scorecard.sections import (
     set_sections,
     sets_in_order,
 )
-
-PAGE = "report.html.j2"
 
 
 class HtmlReport:
@@ -48,7 +44,7 @@ class HtmlReport:
             for result in sets_in_order(record)
         ]
         return render_page(
-            PAGE,
+            Path(__file__).with_name("templates") / "report.html.j2",
             title=f"Mizan {title(record)}",
             styles=["report.css"],
             scripts=["word_diff.js", "report.js"],
@@ -60,7 +56,7 @@ class HtmlReport:
             media=map(script_json, embedded_media((name for case in kept for name in case.media), self._root)),
         )
 
-    def _plots(self, result: SetResult) -> list[tuple[str, Markup]]:
+    def _plots(self, result: SetResult) -> list[Plot]:
         changes, moves = [], []
         for index, member in enumerate(result.members):
             if (change := member.change) and change.delta is not None:
@@ -72,10 +68,9 @@ class HtmlReport:
         plots = []
         if any(row.low or row.high for row in changes):
             caption = "Mean change since the base, with its 95% interval"
-            plots.append((caption, interval_plot(caption, changes, around_zero(changes), signed)))
+            plots.append(interval_plot(caption, changes, around_zero(changes), signed))
         if any(row.low or row.high for row in moves):
-            caption = "Cases whose score fell or rose"
-            plots.append((caption, balance_plot(caption, moves, lambda count: f"{abs(count):,.0f}")))
+            plots.append(balance_plot("Cases whose score fell or rose", moves, lambda count: f"{abs(count):,.0f}"))
         return plots
 
 

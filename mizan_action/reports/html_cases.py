@@ -22,30 +22,29 @@ TEXT_CHARACTERS = 20_000
 _BASE_TITLES = {"answers": "Base", "confirmation": "Base, judged afresh", "judge": "Head's answer, base's judge"}
 
 
-class Kept(NamedTuple):
+class KeptCase(NamedTuple):
     worth: tuple[int, int, int]
-    """Importance, then the negated rank among cases like it, then the negated place in the journal."""
+    """The sort key for keeping it: its importance, then being early among similar cases, then in the journal."""
     data: str
     media: tuple[str, ...]
 
 
 class CaseSelection:
-    """Sets and kinds of trouble take turns, so that a flood of one cannot crowd out another."""
+    """Chooses the cases to keep. Sets and kinds of trouble take turns, so that one cannot crowd out another."""
 
     def __init__(self, record: RunRecord) -> None:
         self.total = 0
         self.flag_counts: Counter[str] = Counter()
         self._highlighted = {(result.id, item.case) for result in record.sets for item in result.highlights}
         self._seen: Counter[tuple[str, tuple[str, ...]]] = Counter()
-        self._heap: list[Kept] = []
+        self._heap: list[KeptCase] = []
         self._characters = 0
         self._best_dropped = (-1, 0, 0)
 
     def add(self, case: JudgedCase) -> None:
         flags = _flags(case)
         self.total += 1
-        for flag in flags:
-            self.flag_counts[flag] += 1
+        self.flag_counts.update(flags)
         kind = (case.set.id, flags)
         self._seen[kind] += 1
         importance = 2 if (case.set.id, case.head[0].case) in self._highlighted else 1 if flags else 0
@@ -53,7 +52,7 @@ class CaseSelection:
         if worth < self._best_dropped:
             return
         media = tuple(file.location for judgement in case.head for file in judgement.media.values())
-        kept = Kept(worth, script_json(_case(case, flags)), media)
+        kept = KeptCase(worth, script_json(_case(case, flags)), media)
         heapq.heappush(self._heap, kept)
         self._characters += len(kept.data)
         while len(self._heap) > MOST_CASES or self._characters > MOST_CHARACTERS:
@@ -61,8 +60,8 @@ class CaseSelection:
             self._characters -= len(dropped.data)
             self._best_dropped = dropped.worth
 
-    def kept(self) -> list[Kept]:
-        """The most important first, and otherwise in the journal's order."""
+    def kept(self) -> list[KeptCase]:
+        """The chosen cases, the most important first and otherwise in the journal's order."""
         return sorted(self._heap, key=lambda kept: (kept.worth[0], kept.worth[2]), reverse=True)
 
 
@@ -89,7 +88,7 @@ def _disagrees(result: SetResult, judgement: Judgement) -> bool:
 
 
 def _differs_from_base(case: JudgedCase) -> bool:
-    """The judge was shown something else, or gave another verdict."""
+    """Whether the judge was shown something other than in the base, or gave another verdict."""
     heads = {(judgement.member, judgement.assertion): judgement for judgement in case.head}
     return any(
         base.status == head.status == "ok" and (base.verdict, base.digest) != (head.verdict, head.digest)
@@ -131,7 +130,7 @@ def _case(case: JudgedCase, flags: Sequence[str]) -> dict[str, Any]:
 
 
 def _inputs(head: Sequence[Judgement], answers: dict[int, Judgement]) -> list[list[str]]:
-    """Each as its name, the head's text, and the base's if that differs. Members mostly share theirs."""
+    """Each input as its name, the head's text, and the base's if that differs. A shared input is listed once."""
     texts: dict[tuple[str, str], str] = {}
     for judgement in head:
         before = answers[judgement.member].inputs if judgement.member in answers else {}

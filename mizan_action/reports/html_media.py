@@ -30,10 +30,8 @@ def embedded_media(locations: Iterable[str], root: Path) -> Iterator[tuple[str, 
             yield location, {"absent": "not a media file of this repository"}
             continue
         if content is None:
-            yield (
-                location,
-                {"absent": "too large to embed" if size > FILE_BYTES else "past the report's room for media"},
-            )
+            why = "too large to embed" if size > FILE_BYTES else "past the report's room for media"
+            yield location, {"absent": why}
         else:
             room -= size
             yield location, {"url": f"data:{mime_type};base64,{base64.b64encode(content).decode()}"}

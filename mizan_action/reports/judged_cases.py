@@ -1,12 +1,13 @@
-"""A run's journal as cases, each assessed once for every report that lists them."""
+"""Groups a run's judgements by case, and assesses each case once for all the reports."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from mizan_action.gate.cases import Assessment, assess_case
 from mizan_action.metrics.verdict_types import PREFERENCE_SCORES
-from mizan_action.records.folder import JOURNAL_FILE, RECORD_FILE, read_judged_cases
+from mizan_action.records.folder import JOURNAL_FILE, RECORD_FILE, read_judgements
 from mizan_action.records.judgement import ASSERTIONS, Judgement
 from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.support.errors import UsageError
@@ -15,18 +16,18 @@ from mizan_action.support.errors import UsageError
 class JudgedCase(NamedTuple):
     set: SetResult
     head: list[Judgement]
-    """Never empty."""
+    """The head's judgements, of which there is at least one."""
     base: list[Judgement]
     assessment: Assessment
-    """Of the head."""
+    """How the case did in the head."""
     moves: list[tuple[int, bool]]
     """The members whose score differs from the base's, each with whether it rose."""
 
 
 def judged_cases(record: RunRecord, folder: Path) -> Iterator[JudgedCase]:
     sets = {result.id: result for result in record.sets}
-    for judgements in read_judged_cases(folder):
-        result = sets.get(judgements[0].set)
+    for (set_id, _), judgements in groupby(read_judgements(folder), lambda each: (each.set, each.position)):
+        result = sets.get(set_id)
         head: list[Judgement] = []
         base: list[Judgement] = []
         for judgement in judgements:

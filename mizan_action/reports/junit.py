@@ -26,11 +26,11 @@ _NEEDS_CARE = re.compile(r"[^ !$%(-9;=?-~]")
 class _Suite:
     outcomes: Counter[str] = field(default_factory=Counter)
     stretches: list[list[int]] = field(default_factory=list)
-    """Where its cases start and end in the spool."""
+    """Where its cases start and end in the temporary file."""
 
 
 class JUnitReport:
-    """A suite's counts come before its cases, so the cases wait in a temporary file."""
+    """Writes the XML. A suite's counts come before its cases, so the cases wait in a temporary file."""
 
     def __init__(self, record: RunRecord, root: Path) -> None:
         self._record = record

@@ -5,21 +5,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from mizan_action.records.run import RunRecord
-from mizan_action.reports.document import (
-    Block,
-    Bullets,
-    Cell,
-    Excerpt,
-    Fold,
-    Heading,
-    Lead,
-    Listing,
-    Paragraph,
-    Table,
-    Tone,
-    joined,
-    line,
-)
+from mizan_action.reports import document
+from mizan_action.reports.document import Block, Cell, Tone, joined, line
 from mizan_action.reports.judged_cases import JudgedCase
 from mizan_action.reports.markdown_text import fenced, inline, inline_html
 from mizan_action.reports.scorecard.opening import title
@@ -54,7 +41,8 @@ def render_markdown(record: RunRecord, *, max_bytes: int = 1_000_000, report_url
     pointer = f"See the {link or 'full report, `report.html` in the run folder'}.\n"
     kept = _fitting(texts, max_bytes - _size(_omissions([]) + pointer) - _NAMES_BYTES)
     if sections[0] not in kept:
-        return _longest_within(max_bytes, f"{title(record)}{_GAP}{pointer}", f"{record.verdict}\n")
+        fallbacks = f"{title(record)}{_GAP}{pointer}", f"{record.verdict}\n"
+        return next((text for text in fallbacks if _size(text) <= max_bytes), "")
     left_out = [section for section in sections if section not in kept and _has_context(section, kept)]
     return _GAP.join([*(texts[section] for section in sections if section in kept), _omissions(left_out) + pointer])
 
@@ -84,10 +72,6 @@ def _omissions(sections: Sequence[Section]) -> str:
     return f"✂️ **Left out to fit:** {names}. "
 
 
-def _longest_within(max_bytes: int, *texts: str) -> str:
-    return next((text for text in texts if _size(text) <= max_bytes), "")
-
-
 def _size(text: str) -> int:
     return len(text.encode())
 
@@ -98,26 +82,26 @@ def markdown_blocks(blocks: Sequence[Block]) -> str:
 
 def _block(block: Block) -> str:
     match block:
-        case Lead():
+        case document.Lead():
             return f"## {_ICONS[block.tone]}Mizan {inline(block.title)}\n" + "  \n".join(map(inline, block.lines))
-        case Heading():
+        case document.Heading():
             return f"### {_ICONS[block.tone]}{inline(block.text)}"
-        case Paragraph(tone="warn"):
+        case document.Paragraph(tone="warn"):
             return f"> {_ICONS[block.tone]}{inline(block.text)}"
-        case Paragraph():
+        case document.Paragraph():
             return inline(block.text)
-        case Bullets():
+        case document.Bullets():
             return "\n".join(f"- {inline(item)}" for item in block.items)
-        case Table():
+        case document.Table():
             rows = [[inline(line(header)) for header in block.headers], [":--"] * len(block.headers)]
             rows += [list(map(_cell, row)) for row in block.rows]
             return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        case Listing():
+        case document.Listing():
             return fenced(block.text, block.language)
-        case Excerpt():
+        case document.Excerpt():
             fields = [f"> {inline(line(name, ': ', text))}" for name, text in block.fields]
             return f"{inline(block.title)}\n" + "  \n".join(fields)
-        case Fold():
+        case document.Fold():
             opening = f"<details{' open' if block.open else ''}><summary>{inline_html(block.summary)}</summary>"
             return _GAP.join([opening, markdown_blocks(block.blocks), "</details>"])
 

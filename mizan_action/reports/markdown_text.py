@@ -1,4 +1,4 @@
-"""Any text as GitHub Markdown that only shows it.
+"""Writes any text as GitHub Markdown that shows it and does nothing else.
 
 Escaping is not enough: GitHub finds mentions, references and emoji in the rendered page, and skips only code.
 So a word stays bare only if it is plainly harmless, and any other goes into a code span.
@@ -19,7 +19,7 @@ _FENCE = "````"
 
 
 def inline(text: Line) -> str:
-    """For a paragraph, a heading, a list item or a table cell."""
+    """The text as Markdown for a paragraph, a heading, a list item or a table cell."""
     pieces = []
     for span in _pieces(text):
         if span.style == "code":
@@ -33,7 +33,7 @@ def inline(text: Line) -> str:
 
 
 def inline_html(text: Line) -> str:
-    """For <summary>, in which Markdown is not read."""
+    """The text as HTML for <summary>, in which Markdown is not read."""
     wrappers = {"code": "<code>{}</code>", "strong": "<b>{}</b>", "plain": "{}"}
     return "".join(
         wrappers[span.style].format(
@@ -49,12 +49,12 @@ def fenced(text: str, language: str) -> str:
 
 
 def _unmarked(text: str) -> str:
-    """A comment is found again by a hidden marker in its source, where a code span hides nothing."""
+    """Breaks up "<!--", so that quoted text cannot pass for the hidden marker by which our comment is found."""
     return text.replace("<!--", "<\u200b!--")
 
 
 def _pieces(text: Line) -> list[Span]:
-    """Neighbours of one style are joined first, so that two harmless halves cannot make a harmful whole."""
+    """Splits the text into safe spans. Neighbours are joined first, or two harmless halves could make a link."""
     words: list[Span] = []
     for style, spans in groupby(text, lambda span: span.style):
         run = inert("".join(printable(span.text) for span in spans))

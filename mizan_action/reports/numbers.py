@@ -32,7 +32,7 @@ def signed(value: float | None) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounded to all or none."""
+    """The share as a percentage, which is never rounded to 0% or 100%."""
     shown = f"{share:.0%}"
     if shown in ("0%", "100%") and 0 < share < 1:
         return f"{min(max(share, 0.001), 0.999):.1%}"

@@ -21,15 +21,15 @@ _SPANS = {"plain": Markup("{}"), "code": Markup("<code>{}</code>"), "strong": Ma
 
 
 def render_page(
-    template: str, *, title: str, styles: Sequence[str] = (), scripts: Sequence[str] = (), **values: Any
+    template: Path, *, title: str, styles: Sequence[str] = (), scripts: Sequence[str] = (), **values: Any
 ) -> Iterator[bytes]:
-    """`template` extends page.html.j2. `styles`, which follow base.css, and `scripts` are files beside it."""
-    style, script = _read("base.css", *styles), _read(*scripts)
+    """Renders a template that extends page.html.j2. `styles` and `scripts` name files in the template's folder."""
+    style, script = _read(_TEMPLATES, ["base.css"]) + _read(template.parent, styles), _read(template.parent, scripts)
     policy = (
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
         "img-src data:; media-src data:; base-uri 'none'; form-action 'none'"
     )
-    page = _environment().get_template(template)
+    page = _environment(template.parent).get_template(template.name)
     return (text.encode() for text in page.generate(title=title, style=style, script=script, policy=policy, **values))
 
 
@@ -38,8 +38,8 @@ def script_json(value: Any) -> Markup:
     return Markup(to_json(value).replace(b"<", rb"\u003c").replace(b"##[", rb"#\u0023[").decode())
 
 
-def _read(*names: str) -> Markup:
-    return Markup("".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in names))
+def _read(folder: Path, names: Sequence[str]) -> Markup:
+    return Markup("".join((folder / name).read_text(encoding="utf-8") for name in names))
 
 
 def _digest(text: str) -> str:
@@ -51,11 +51,11 @@ def _spans(text: Line) -> Markup:
 
 
 @cache
-def _environment() -> "jinja2.Environment":
+def _environment(folder: Path) -> "jinja2.Environment":
     import jinja2
 
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        loader=jinja2.FileSystemLoader([folder, _TEMPLATES]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

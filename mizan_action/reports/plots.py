@@ -10,13 +10,16 @@ from mizan_action.reports.document import Tone, printable
 _ROW = 46
 _AXIS = 22
 
+Plot = tuple[str, Markup]
+"""A caption, and the SVG that goes below it."""
+
 
 class Axis(NamedTuple):
     low: float
     high: float
 
     def at(self, value: float) -> str:
-        """A margin keeps marks at either end whole."""
+        """The value's position across the plot, with a margin so that marks at either end stay whole."""
         share = (value - self.low) / (self.high - self.low) if self.high > self.low else 0.5
         return f"{2 + 96 * share:.2f}%"
 
@@ -50,7 +53,7 @@ def around_zero(rows: Sequence[Range]) -> Axis:
 
 def interval_plot(
     description: str, rows: Sequence[Range], axis: Axis, tick: Callable[[float], str], reference: float = 0
-) -> Markup:
+) -> Plot:
     """Each row as an estimate within its interval, beside a line at `reference`."""
 
     def marks(row: Range, y: int) -> list[Markup]:
@@ -62,7 +65,7 @@ def interval_plot(
     return _plot(description, rows, axis, tick, reference, marks)
 
 
-def balance_plot(description: str, rows: Sequence[Range], tick: Callable[[float], str]) -> Markup:
+def balance_plot(description: str, rows: Sequence[Range], tick: Callable[[float], str]) -> Plot:
     """Each row as a loss to the left of zero and a gain to the right."""
     axis = around_zero(rows)
 
@@ -82,7 +85,7 @@ def _plot(
     tick: Callable[[float], str],
     reference: float,
     marks_of: Callable[[Range, int], list[Markup]],
-) -> Markup:
+) -> Plot:
     marks, middle = [], axis.at(reference)
     for index, row in enumerate(rows):
         top = index * _ROW
@@ -99,4 +102,4 @@ def _plot(
         element("text", tick(value), class_="note", x=axis.at(value), y=bottom + 12, text_anchor=anchor)
         for value, anchor in ticks.items()
     ]
-    return svg(description, bottom + _AXIS, marks)
+    return description, svg(description, bottom + _AXIS, marks)

@@ -9,23 +9,8 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from mizan_action.records.run import RunRecord
-from mizan_action.reports.document import (
-    Block,
-    Bullets,
-    Cell,
-    Excerpt,
-    Fold,
-    Heading,
-    Lead,
-    Line,
-    Listing,
-    Paragraph,
-    Table,
-    Tone,
-    joined,
-    line,
-    printable,
-)
+from mizan_action.reports import document
+from mizan_action.reports.document import Block, Cell, Line, Tone, joined, line, printable
 from mizan_action.reports.scorecard.sections import scorecard
 from mizan_action.support.text import inert
 
@@ -66,7 +51,7 @@ class _Printer:
     def blocks(self, blocks: Sequence[Block], indent: int) -> None:
         for index, block in enumerate(blocks):
             previous = blocks[index - 1] if index else None
-            if previous and not isinstance(block, Listing) and not _belongs_to(previous, block):
+            if previous and not isinstance(block, document.Listing) and not _belongs_to(previous, block):
                 self._console.print()
             self._block(block, indent)
 
@@ -75,26 +60,26 @@ class _Printer:
 
     def _block(self, block: Block, indent: int) -> None:
         match block:
-            case Lead():
+            case document.Lead():
                 self._console.print(_text(block.title, f"bold {_TONES[block.tone]}"), soft_wrap=True)
                 for text in block.lines:
                     self._console.print(_text(text), soft_wrap=True)
-            case Heading():
+            case document.Heading():
                 self._print(_text(block.text, f"bold {_TONES[block.tone]}"), indent)
-            case Paragraph(tone="warn"):
+            case document.Paragraph(tone="warn"):
                 self._hanging([(Text("!", "bold yellow"), _text(block.text, "yellow"))], indent)
-            case Paragraph():
+            case document.Paragraph():
                 self._print(_text(block.text, _TONES[block.tone]), indent)
-            case Bullets():
+            case document.Bullets():
                 self._hanging([(Text("-"), _text(item)) for item in block.items], indent)
-            case Table():
+            case document.Table():
                 self._table(block, indent)
-            case Listing():
+            case document.Listing():
                 self._listing(block, indent)
-            case Excerpt():
+            case document.Excerpt():
                 self._print(_text(block.title), indent)
                 self._hanging([(_text(name), _text(line(text))) for name, text in block.fields], indent + _INDENT)
-            case Fold():
+            case document.Fold():
                 self._print(_text(block.summary), indent)
                 self.blocks(block.blocks, indent + _INDENT)
 
@@ -107,13 +92,13 @@ class _Printer:
         if rows:
             self._print(grid, indent)
 
-    def _listing(self, listing: Listing, indent: int) -> None:
+    def _listing(self, listing: document.Listing, indent: int) -> None:
         # Never wrapped, so that a command can be copied.
         for row in inert(listing.text).rstrip("\n").split("\n"):
             style = _DIFF_LINES.get(row[:1], "") if listing.language == "diff" else ""
             self._console.print(Text(" " * (indent or _INDENT) + row, style), soft_wrap=True)
 
-    def _table(self, table: Table, indent: int) -> None:
+    def _table(self, table: document.Table, indent: int) -> None:
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), border_style="dim")
         for header in table.headers:
             grid.add_column(_text(line(header)), overflow="fold")
@@ -136,6 +121,8 @@ class _Printer:
 
 def _belongs_to(previous: Block, block: Block) -> bool:
     """Whether `block` follows with no empty line."""
-    if isinstance(previous, Heading):
+    if isinstance(previous, document.Heading):
         return True
-    return isinstance(previous, Paragraph) and (isinstance(block, Bullets) or getattr(block, "tone", "") == "warn")
+    return isinstance(previous, document.Paragraph) and (
+        isinstance(block, document.Bullets) or getattr(block, "tone", "") == "warn"
+    )

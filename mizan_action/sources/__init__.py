@@ -1,1 +1,1 @@
-"""A repository at any revision, the packs that we ship, and remote packs."""
+"""Where manifests come from: a repository at any commit, the packs that we ship, and imported packs."""

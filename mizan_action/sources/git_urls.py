@@ -19,14 +19,14 @@ _LOGIN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._@-]*")
 @dataclass(frozen=True)
 class Remote:
     url: str
-    """Without credentials: what is shown and stored."""
+    """The URL without credentials, which is what is shown and stored."""
     fetch_url: str = field(repr=False)
     cache_path: Path
-    """host/owner/repository"""
+    """Its folder in the pack cache, as host/owner/repository."""
 
 
 def is_git_source(source: str) -> bool:
-    """A URL, or something that is not on disk and starts with a host."""
+    """Whether `source` is a URL, or starts with a host and is not on disk."""
     if "://" in source:
         return True
     first = source.partition("/")[0]

@@ -1,5 +1,6 @@
 """The `imports` of mizan.yaml: pinning them in mizan.lock, and loading exactly what is pinned."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from mizan_action.manifests.loader import Loaded, load_manifest
@@ -10,7 +11,6 @@ from mizan_action.manifests.writer import replace_text
 from mizan_action.sources.git_urls import Remote, parse_remote
 from mizan_action.sources.pack_templates import read_templates
 from mizan_action.sources.remote import fetch, snapshot_folder
-from mizan_action.sources.repository import Repository
 from mizan_action.support.errors import MizanError, UsageError
 from mizan_action.support.findings import Finding, Place, Unreadable, refuse
 from mizan_action.support.redaction import without_logins
@@ -18,7 +18,7 @@ from mizan_action.support.settings import load_settings
 
 Templates = dict[str, Loaded[MetricTemplate]]
 Wanted = dict[tuple[str, str], tuple[Remote, Place]]
-"""By URL and ref."""
+"""The imports that mizan.yaml asks for, and where it does, by URL and ref."""
 
 
 def write_lock(root: Path) -> Lock:
@@ -35,12 +35,11 @@ def write_lock(root: Path) -> Lock:
             commit = fetch(cache, remote, ref)
         except MizanError as error:
             raise Unreadable(place.error("import-unavailable", str(error))) from None
-        templates = _templates_in(snapshot_folder(cache, remote, commit), url)
+        templates = _add({}, read_templates(snapshot_folder(cache, remote, commit), url))
         if not templates:
             fix = "They are read from packs/*/templates/, or else from templates/."
             raise Unreadable(place.error("import-source", f"{url} holds no templates.", fix))
-        for loaded in templates.values():
-            _add(everything, loaded)
+        _add(everything, templates.values())
         pins.append(Pin(source=url, ref=ref, commit=commit, templates=_fingerprints(templates)))
     lock = Lock(format=1, imports=pins)
     try:
@@ -53,32 +52,28 @@ def write_lock(root: Path) -> Lock:
     return lock
 
 
-def add_imports(repository: Repository) -> None:
-    """Fill `repository.imported`. Only a commit that is not in the cache is fetched."""
-    path = repository.root / LOCK_FILE
-    if repository.project_file is None:
-        return
+def add_imports(imported: Templates, project: Loaded[Project], lock_file: Path) -> list[Finding]:
+    """Adds the pinned templates to `imported`, and returns the faults. Only what the cache lacks is fetched."""
     try:
-        wanted = _wanted(repository.project_file)
-        if wanted and not path.is_file():
-            place = repository.project_file.at("imports")
-            raise Unreadable(place.error("lock-missing", f"There are imports, but no {LOCK_FILE}.", RELOCK))
-        if not path.is_file():
-            return
-        lock = read_lock(path)
+        wanted = _wanted(project)
+        if not lock_file.is_file():
+            message = f"There are imports, but no {LOCK_FILE}."
+            return [project.at("imports").error("lock-missing", message, RELOCK)] if wanted else []
+        lock = read_lock(lock_file)
     except Unreadable as unreadable:
-        repository.findings.append(unreadable.finding)
-        return
+        return [unreadable.finding]
+    findings = []
     for index, pin in enumerate(lock.value.imports):
         place = lock.at("imports", index)
         if match := wanted.pop((pin.source, pin.ref), None):
-            repository.findings += _add_pinned(repository.imported, match[0], pin, place)
+            findings += _add_pinned(imported, match[0], pin, place)
         else:
             pinned = _named(without_logins(pin.source), pin.ref)
             message = f"The lock pins {pinned}, which {PROJECT_FILE} does not import."
-            repository.findings.append(place.error("lock-stale", message, RELOCK))
+            findings.append(place.error("lock-stale", message, RELOCK))
     for (url, ref), (_, place) in wanted.items():
-        repository.findings.append(place.error("lock-stale", f"{_named(url, ref)} is not in the lock.", RELOCK))
+        findings.append(place.error("lock-stale", f"{_named(url, ref)} is not in the lock.", RELOCK))
+    return findings
 
 
 def _wanted(project: Loaded[Project]) -> Wanted:
@@ -104,29 +99,23 @@ def _add_pinned(imported: Templates, remote: Remote, pin: Pin, place: Place) -> 
         return [place.error("import-unavailable", str(error), fix)]
     fix = "Run 'mizan lock', which fetches afresh, and review the change to mizan.lock."
     try:
-        templates = _templates_in(folder, remote.url)
+        templates = _add({}, read_templates(folder, remote.url))
         found = _fingerprints(templates)
         if differing := sorted(key for key in {*found, *pin.templates} if found.get(key) != pin.templates.get(key)):
             message = f"{remote.url} at {pin.commit[:12]} differs from the lock in {', '.join(differing[:5])}."
             return [place.error("lock-mismatch", message, fix)]
-        for loaded in templates.values():
-            _add(imported, loaded)
+        _add(imported, templates.values())
     except MizanError as error:
         return [place.error("lock-mismatch", f"The pinned templates cannot be used: {error}", fix)]
     return []
 
 
-def _templates_in(folder: Path, url: str) -> Templates:
-    templates: Templates = {}
-    for loaded in read_templates(folder, url):
-        _add(templates, loaded)
+def _add(templates: Templates, more: Iterable[Loaded[MetricTemplate]]) -> Templates:
+    for loaded in more:
+        first = templates.setdefault(loaded.value.id, loaded)
+        if first is not loaded and Fingerprint.of(first.value) != Fingerprint.of(loaded.value):
+            raise MizanError(f"'{loaded.value.id}' differs between {first.file} and {loaded.file}. Import one of them.")
     return templates
-
-
-def _add(templates: Templates, loaded: Loaded[MetricTemplate]) -> None:
-    first = templates.setdefault(loaded.value.id, loaded)
-    if first is not loaded and Fingerprint.of(first.value) != Fingerprint.of(loaded.value):
-        raise MizanError(f"'{loaded.value.id}' differs between {first.file} and {loaded.file}. Import one of them.")
 
 
 def _fingerprints(templates: Templates) -> dict[str, Fingerprint]:

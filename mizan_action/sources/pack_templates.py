@@ -6,13 +6,13 @@ from pathlib import Path
 from mizan_action.manifests.lenient import load_leniently
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.template import MetricTemplate
-from mizan_action.sources.repository import pack_folders, yaml_files
+from mizan_action.sources.layout import pack_folders, yaml_files
 from mizan_action.support import limits
 from mizan_action.support.errors import MizanError
 
 
 def read_templates(root: Path, origin: str) -> list[Loaded[MetricTemplate]]:
-    """In order of id, each file named from `origin`. The first bad file raises `MizanError`."""
+    """The templates in order of id, with `origin` before each file's name. The first bad file raises `MizanError`."""
     try:
         paths = [path for pack in pack_folders(root) for path in yaml_files(pack / "templates")]
         check_import_size([path.stat().st_size for path in paths])

@@ -4,16 +4,16 @@ Files are copied out of git's objects and nothing is checked out, so no symlink,
 source takes effect, and the bytes are the same on every machine.
 """
 
-import io
 import logging
 import re
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from mizan_action.sources.git_urls import Remote
 from mizan_action.sources.pack_templates import check_import_size
 from mizan_action.support.errors import MizanError
-from mizan_action.support.git import GitError, git, git_bytes
+from mizan_action.support.git import GitError, git, git_bytes, read_objects
 
 log = logging.getLogger("mizan")
 
@@ -75,17 +75,12 @@ def _template_files(objects: Path, commit: str) -> dict[str, bytes]:
         if facts.startswith(_REGULAR_MODES) and wanted.fullmatch(name)
     }
     check_import_size([int(size) for _, size in blobs.values()])
-    request = "".join(f"{blob}\n" for blob, _ in blobs.values()).encode()
-    reply = io.BytesIO(git_bytes(objects, _HERE, "cat-file", "--batch", stdin=request))
-    files = {}
-    for name, (_, size) in blobs.items():
-        reply.readline()
-        files[name] = reply.read(int(size) + 1)[:-1]
-    return files
+    contents = read_objects(partial(git_bytes, objects, _HERE), [blob for blob, _ in blobs.values()])
+    return dict(zip(blobs, contents, strict=True))
 
 
 def _keep(files: dict[str, bytes], folder: Path, staging: Path) -> None:
-    """The folder appears whole or not at all. One that is already right is left alone for those reading it."""
+    """Writes `files` so that `folder` appears whole or not at all. One that is already right is left alone."""
     from filelock import FileLock
 
     folder.parent.mkdir(parents=True, exist_ok=True)

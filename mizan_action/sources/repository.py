@@ -1,6 +1,5 @@
 """Finding and loading the manifests of a folder."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -10,9 +9,14 @@ from mizan_action.cases.counts import CaseCounts
 from mizan_action.cases.reader import case_sources
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded, load_draft, load_manifest
+from mizan_action.manifests.lock import LOCK_FILE
 from mizan_action.manifests.pack import PACK_FILE, Pack
 from mizan_action.manifests.project import PROJECT_FILE, Project
 from mizan_action.manifests.template import MetricTemplate
+from mizan_action.sources.imports import add_imports
+from mizan_action.sources.layout import is_real_file, manifest_paths
+from mizan_action.sources.layout import pack_folders as pack_folders
+from mizan_action.sources.layout import yaml_files as yaml_files
 from mizan_action.support.errors import UsageError
 from mizan_action.support.findings import Finding, did_you_mean
 
@@ -36,7 +40,7 @@ class Repository:
     unreadable: list[Path] = field(default_factory=list)
     """Manifest files of which nothing could be loaded."""
     case_counts: dict[Path, CaseCounts] = field(default_factory=dict)
-    """By the set's file, where validation has read every case, so that planning need not read them again."""
+    """The counts from validation, by the set's file, so that planning need not read the cases again."""
 
     @property
     def project(self) -> Project:
@@ -52,19 +56,18 @@ def load_repository(folder: Path | str = ".") -> Repository:
     if not root.is_dir():
         raise UsageError(f"'{folder}' is not a directory. Name the folder that holds packs/ or templates/.")
     repository = Repository(root)
-    if _is_real_file(root / PROJECT_FILE):
-        add_manifest(repository, root / PROJECT_FILE, Project)
+    if is_real_file(root / PROJECT_FILE):
+        _add_manifest(repository, root / PROJECT_FILE, Project)
     for path in manifest_paths(root):
-        add_manifest(repository, path)
+        _add_manifest(repository, path)
     _forget_case_files(repository)
-    from mizan_action.sources.imports import add_imports  # Which builds on this module.
-
-    add_imports(repository)
+    if repository.project_file:
+        repository.findings += add_imports(repository.imported, repository.project_file, root / LOCK_FILE)
     return repository
 
 
 def find_set(repository: Repository, name: str) -> Loaded[EvalSet]:
-    """By id, or by the path of its file from here or from the repository's root."""
+    """Finds a set by its id, or by its file's path from the current folder or from the repository's root."""
     if name in repository.sets:
         return repository.sets[name]
     paths = {Path(name).resolve(), (repository.root / name).resolve()}
@@ -74,7 +77,7 @@ def find_set(repository: Repository, name: str) -> Loaded[EvalSet]:
     raise UsageError(f"'{name}' is no eval set of this repository. {did_you_mean(name, repository.sets, known)}")
 
 
-def add_manifest(repository: Repository, path: Path, model: type[Project] | None = None) -> None:
+def _add_manifest(repository: Repository, path: Path, model: type[Project] | None = None) -> None:
     loaded, findings = load_draft(path, path.relative_to(repository.root).as_posix(), model)
     repository.findings += findings
     repository.manifest_count += model is None and path.name != PACK_FILE
@@ -109,38 +112,6 @@ def _forget_case_files(repository: Repository) -> None:
                 repository.manifest_count -= 1
 
 
-def pack_folders(root: Path) -> list[Path]:
-    """Each folder in `packs/`, or else the root as the one pack."""
-    if not _is_real_folder(root / "packs"):
-        return [root]
-    return sorted(filter(_is_real_folder, (root / "packs").iterdir()))
-
-
-def yaml_files(folder: Path) -> list[Path]:
-    if not _is_real_folder(folder):
-        return []
-    return sorted(path for path in folder.iterdir() if path.suffix.lower() in (".yaml", ".yml") and _is_real_file(path))
-
-
-def manifest_paths(root: Path) -> Iterator[Path]:
-    packs = pack_folders(root)
-    for pack in packs:
-        if _is_real_file(pack / PACK_FILE):
-            yield pack / PACK_FILE
-        yield from yaml_files(pack / "templates")
-        yield from yaml_files(pack / "evalsets")
-    if root not in packs:
-        yield from yaml_files(root / "evalsets")
-
-
-def _is_real_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
-
-
-def _is_real_file(path: Path) -> bool:
-    return path.is_file() and not path.is_symlink()
-
-
 def shipped_root() -> Path:
     """The folder that holds our `packs/` and `schemas/`: inside a wheel's package, beside a checkout's."""
     package = Path(__file__).resolve().parents[1]
@@ -148,7 +119,7 @@ def shipped_root() -> Path:
 
 
 def shipped_template_paths() -> dict[str, Path]:
-    """By id. A shipped template's file is named for its id, so one loads without the others."""
+    """The file of each shipped template, by id. A file is named for its id, so one loads without the others."""
     paths = sorted((shipped_root() / "packs").glob("*/templates/*.yaml"))
     return {f"{path.parents[1].name}/{path.stem}": path for path in paths}
 

@@ -1,17 +1,17 @@
 """A repository at another commit. Only objects are ever added: the checkout, index and stash are not touched."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from mizan_action.support.git import GitError, git, git_bytes
+from mizan_action.support.git import GitError, git, git_bytes, try_git
 from mizan_action.support.watchdog import temporary_folder
 
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 
 
 def head_commit(root: Path) -> str | None:
-    """None outside a git repository, and before its first commit."""
+    """The commit that is checked out. None outside a git repository, and before its first commit."""
     return _commit(root, "HEAD") if checkout_top(root) else None
 
 
@@ -21,11 +21,8 @@ def checkout_top(root: Path) -> Path | None:
 
 
 def first_parent(root: Path, commit: str) -> str | None:
-    """Of a merge commit. Read from the commit itself, because a shallow checkout hides its parents."""
-    try:
-        header = git(root, "cat-file", "commit", "--end-of-options", commit).partition("\n\n")[0]
-    except GitError:
-        return None
+    """A merge commit's first parent, or else None. It is read from the commit, since a shallow checkout hides it."""
+    header = try_git(root, "cat-file", "commit", "--end-of-options", commit).partition("\n\n")[0]
     parents = [line.split()[1] for line in header.splitlines() if line.startswith("parent ")]
     return parents[0] if len(parents) > 1 else None
 
@@ -36,20 +33,20 @@ def fetch_commit(root: Path, ref: str) -> str:
         raise GitError("This folder is not in a git repository.")
     if not _commit(root, ref) and len(ref) in (40, 64) and set(ref) <= set("0123456789abcdef"):
         # A depth would make a whole clone shallow.
-        _fetch(root, *(["--depth=1"] if _is_shallow(root) else []), "origin", ref)
+        git(root, *FETCH, *(["--depth=1"] if _is_shallow(root) else []), "origin", ref)
     if commit := _commit(root, ref):
         return commit
     raise GitError(f"git knows no commit '{ref}'. Check the name, or fetch it first.")
 
 
 def merge_base(root: Path, base: str, head: str) -> str:
-    with suppress(GitError):
-        return git(root, "merge-base", base, head)
-    if _is_shallow(root):
-        _fetch(root, "--unshallow", "origin", base)
-        with suppress(GitError):
-            return git(root, "merge-base", base, head)
-    raise GitError("It has no commit in common with the head.")
+    common = try_git(root, "merge-base", base, head)
+    if not common and _is_shallow(root):
+        git(root, *FETCH, "--unshallow", "origin", base)
+        common = try_git(root, "merge-base", base, head)
+    if not common:
+        raise GitError("It has no commit in common with the head.")
+    return common
 
 
 @contextmanager
@@ -100,15 +97,8 @@ def make_repository(top: Path, commit: str, folder: Path) -> None:
 
 
 def _commit(root: Path, ref: str) -> str | None:
-    try:
-        return git(root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-    except GitError:
-        return None
+    return try_git(root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}") or None
 
 
 def _is_shallow(root: Path) -> bool:
     return git(root, "rev-parse", "--is-shallow-repository") == "true"
-
-
-def _fetch(root: Path, *arguments: str) -> None:
-    git(root, *FETCH, *arguments)

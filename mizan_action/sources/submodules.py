@@ -11,7 +11,7 @@ from mizan_action.support.git import GitError, git
 
 class Submodule(NamedTuple):
     path: str
-    """From the top of the outermost repository."""
+    """Its path from the top of the outermost repository."""
     commit: str
     git_dir: Path | None
     """A repository that has the commit, if there is one."""
@@ -36,7 +36,7 @@ def add_submodules(root: Path, commit: str, earlier_root: Path, *, whole: bool) 
 
 
 def submodules(top: Path, commit: str, *, under: str = "", fetch: bool = False) -> Iterator[Submodule]:
-    """Outer ones first. One that the head's checkout leaves empty is left out, so that the two sides are alike."""
+    """The commit's submodules, outer ones first. One that is empty in the head is left out, so both sides are alike."""
 
     def within(repository: Path, at: str, prefix: str) -> Iterator[Submodule]:
         for line in _git(top, repository, "ls-tree", "-r", "-d", "-z", "--full-tree", at).split("\0"):
@@ -55,7 +55,7 @@ def submodules(top: Path, commit: str, *, under: str = "", fetch: bool = False) 
 
 
 def _git(top: Path, repository: Path, *arguments: str) -> str:
-    """A removed submodule's own work tree is gone, and git will not start without one."""
+    """Runs git with `top` as the work tree, since a removed submodule has none and git needs one."""
     return git(top, f"--git-dir={repository}", f"--work-tree={top}", *arguments)
 
 

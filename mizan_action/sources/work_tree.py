@@ -4,21 +4,21 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from mizan_action.support.git import GitError, git
+from mizan_action.support.git import git, try_git
 
 
 def listed_files(top: Path) -> list[str]:
-    """What git tracks or would add. A submodule is one name."""
+    """The files that git tracks or would add. A submodule counts as one name."""
     return _names(git(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
 
 
 def has_edits(top: Path) -> bool:
-    """A tracked file differs from its last commit."""
+    """Whether any tracked file differs from the last commit."""
     return bool(_uncommitted(top, untracked="no"))
 
 
 def changed_files(top: Path, commit: str) -> list[str]:
-    """Since `commit`, whether or not the change is committed."""
+    """The files that have changed since `commit`, whether or not the change is committed."""
     committed = _names(git(top, "diff-tree", "-r", "-z", "--name-only", commit, "HEAD"))
     return sorted({*committed, *_uncommitted(top, untracked="all")})
 
@@ -50,14 +50,11 @@ def ignored_paths(top: Path) -> Iterator[Path]:
 
 
 def is_ignored(top: Path, file: Path) -> bool:
-    try:
-        return (top / ".git").exists() and bool(git(top, "check-ignore", "--", str(file)))
-    except GitError:
-        return False
+    return (top / ".git").exists() and bool(try_git(top, "check-ignore", "--", str(file)))
 
 
 def holds_packages(folder: Path) -> bool:
-    """A virtual environment, a conda one, or node_modules."""
+    """Whether the folder is a virtual environment, a conda environment or node_modules."""
     return folder.name == "node_modules" or any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta"))  # noqa: PTH110
 
 

@@ -14,7 +14,7 @@ class Build(NamedTuple):
 
 
 def current_build() -> Build:
-    """An installer records the commit only when it installs from git, and never a date."""
+    """The installed version. An installer records the commit only when it installs from git, and never a date."""
     installed = next(iter(metadata.distributions(name="mizan-action")), None)
     origin = json.loads((installed and installed.read_text("direct_url.json")) or "{}")
     return Build(__version__, origin.get("vcs_info", {}).get("commit_id", "none")[:7], "unknown")

@@ -49,14 +49,14 @@ def open_database(
 
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    """All or nothing. The write lock is taken first, so what is read inside still holds when it is written."""
+    """A transaction that takes the write lock first, so that what is read inside still holds when it is written."""
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield
 
 
 def _is_ours(path: Path, application_id: int) -> bool:
-    """False where there is no database yet. Reads the header itself, since SQLite may write to a file it opens."""
+    """Whether our database is there. Another file is refused by its header, since SQLite may write to what it opens."""
     try:
         with path.open("rb") as stream:
             header = stream.read(100)

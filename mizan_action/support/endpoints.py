@@ -16,7 +16,7 @@ _LOOPBACK = re.compile(r"localhost|127(\.[0-9]{1,3}){3}|\[::1\]")
 
 
 def check_endpoint(variable: str, endpoint: str, *, allow_custom: bool, bare: bool) -> None:
-    """`bare` endpoints are written host[:port], the others as URLs. The value may hold a secret and is not shown."""
+    """Refuses an unsafe endpoint without showing it: it may hold a secret. A `bare` one is host[:port], not a URL."""
     if endpoint and (fault := _fault(endpoint, allow_custom, bare)):
         raise MizanError(f"refusing custom API endpoint in {variable}: {fault}")
 

@@ -1,10 +1,12 @@
 """Running git: under a time limit, never prompting, and never repeating a credential."""
 
+import io
 import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from mizan_action.support.errors import MizanError
@@ -23,6 +25,24 @@ class GitError(MizanError):
 def git(folder: Path, *arguments: str, timeout: float | None = None, env: Mapping[str, str] | None = None) -> str:
     """What git prints when run in `folder`, less the final newline."""
     return os.fsdecode(git_bytes(folder, *arguments, timeout=timeout, env=env)).removesuffix("\n")
+
+
+def try_git(folder: Path, *arguments: str) -> str:
+    """Like `git`, for a question that may have no answer. It gives the empty string if git fails."""
+    with suppress(GitError):
+        return git(folder, *arguments)
+    return ""
+
+
+def read_objects(run_git: Callable[..., bytes], ids: Sequence[str]) -> list[bytes]:
+    """The content of each object, read with a single call of `run_git`, which is `git_bytes` for one repository."""
+    request = "".join(f"{each}\n" for each in ids).encode()
+    reply, contents = io.BytesIO(run_git("cat-file", "--batch", stdin=request) if ids else b""), []
+    for each in ids:
+        if not (size := reply.readline().split()[-1]).isdigit():
+            raise GitError(f"The repository lacks the object {each}.")
+        contents.append(reply.read(int(size) + 1)[:-1])
+    return contents
 
 
 def git_bytes(

@@ -9,7 +9,7 @@ FIELD_BYTES = 4 * MIB
 MEMBERS_PER_SET = 256
 CASES_PER_SET = 1_000_000
 LARGEST_NUMBER = 10**15
-"""Of a score, a weight or a price, so that their sums and products stay finite."""
+"""The largest score, weight or price, so that their sums and products stay finite."""
 INLINE_MEDIA_BYTES = 20 * MIB
 REPLY_BYTES = 8 * MIB
 TEMPLATES_PER_IMPORT = 10_000

@@ -19,12 +19,12 @@ def redacted(text: str, secrets: Iterable[str]) -> str:
 
 
 def without_logins(text: str) -> str:
-    """For secrets that we do not know: drops the user and password of every URL."""
+    """Drops the user and password of every URL, for text whose secrets we do not know."""
     return re.sub(r"(?<=://)\S*@", "", text)
 
 
 def named_like_secrets(pairs: Iterable[tuple[str, str]]) -> list[str]:
-    """Other values, such as a stage or a language, may be part of an honest answer."""
+    """The values whose names suggest a secret. Others, such as a language, may be part of an honest answer."""
     return [value for name, value in pairs if _SECRET_NAME.search(name)]
 
 
@@ -38,7 +38,7 @@ def url_secrets(url: str) -> list[str]:
 
 @lru_cache(maxsize=64)
 def _spellings(secret: str) -> re.Pattern[str]:
-    """A secret's punctuation may come back escaped for JSON, even twice over, or for a URL."""
+    """A pattern for the secret, whose punctuation may come back escaped for a URL or for JSON, even twice."""
 
     def spelt(mark: str) -> str:
         plain = "[ +]" if mark == " " else re.escape(mark)  # A query's plus was read as a space.

@@ -106,7 +106,7 @@ class Settings:
 
 
 def load_settings(flags: Mapping[str, str | None] | None = None) -> Settings:
-    """Raises `MizanError` for a value that must not be used."""
+    """Reads every setting. Raises `MizanError` for a value that must not be used."""
     env_file = _read_env_file(env_file_path())
     _warn_of_unknown({*os.environ, *env_file})
     defaults = _defaults()

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mizan_action.cases import json_files
-from mizan_action.cases.case import Columns
+from mizan_action.cases.columns import Columns
 from mizan_action.cases.reader import read_case_file
 from mizan_action.cases.values import as_json, as_text
 from mizan_action.support import limits

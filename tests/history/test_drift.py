@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from mizan_action.gate.statistics import t_below
-from mizan_action.history.drift import FALSE_ALARMS, Limits, next_night, unstable_cases
+from mizan_action.history.drift import FALSE_ALARMS, DriftLimits, next_night, unstable_cases
 from mizan_action.history.night_comparison import gap_between
 from mizan_action.history.past_runs import Watch
 
@@ -19,7 +19,7 @@ def noisy(levels, cases=60, shift=0.0, seed=0):
 def steps(nights, **limits):
     watch, by_id = Watch(), {str(number): np.array(night, dtype=float) for number, night in enumerate(nights)}
     for night in by_id:
-        step = next_night(watch, night, by_id, Limits(**limits))
+        step = next_night(watch, night, by_id, DriftLimits(**limits))
         watch = step.watch
         yield step
 

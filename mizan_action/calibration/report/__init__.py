@@ -1,1 +1,1 @@
-"""A calibration, in a terminal and as a page."""
+"""The report of a calibration, for a terminal and as an HTML page."""

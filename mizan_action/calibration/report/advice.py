@@ -1,12 +1,12 @@
-"""What to do with a member's calibration: which judge, how sure that is, and the YAML to paste."""
+"""The advice for one member: which judge to use, how sure that is, and the YAML to paste."""
 
 import sys
 from typing import Any
 
 import yaml
 
-from mizan_action.calibration.record import MemberCalibration, Recommendation, Threshold
-from mizan_action.calibration.report.judges import baseline_name, judge_name, points
+from mizan_action.calibration.record import MemberCalibration, Threshold
+from mizan_action.calibration.report.judges import baseline_name, judge_name
 from mizan_action.reports.document import Block, Line, Listing, Paragraph, code, joined, line, strong
 from mizan_action.reports.numbers import exact, number, percent, verdict_text
 from mizan_action.support.text import counted
@@ -56,7 +56,7 @@ def doubts(member: MemberCalibration) -> list[Block]:
             " could still trail ",
             code(judge_name(choice.rival)),
             " by up to ",
-            strong(points(choice.possible_gap)),
+            strong(counted(round(choice.possible_gap * 100), "point")),
             " of agreement. Label more cases to narrow that.",
         )
         blocks.append(Paragraph(text, "warn" if choice.possible_gap > _WIDE_GAP else ""))
@@ -81,7 +81,10 @@ def suggestions(member: MemberCalibration) -> list[Block]:
         judged_by = {"metric": member.metric, **({"model": choice.model} if choice.model else {})}
         if member.threshold:
             blocks += _threshold(member.threshold, judged_by)
-        blocks += _minimum(choice, judged_by)
+        reason = " The low end of the interval, so that a worse judge fails. A set takes its members' lowest."
+        spec = {"members": [judged_by], "agreement": {"min": choice.agreement_min}}
+        blocks.append(Paragraph(line(strong(f"Minimum agreement {exact(choice.agreement_min)}."), reason)))
+        blocks.append(_pasted("In the labelled set", spec))
     return blocks
 
 
@@ -97,14 +100,6 @@ def _threshold(threshold: Threshold, judged_by: dict[str, str]) -> list[Block]:
     return [
         Paragraph(line(strong(f"Threshold {exact(threshold.value)}."), f" {scores} {trips}")),
         _pasted("In the set that judges your own answers", {"members": [{**judged_by, "threshold": threshold.value}]}),
-    ]
-
-
-def _minimum(choice: Recommendation, judged_by: dict[str, str]) -> list[Block]:
-    reason = " The low end of the interval, so that a worse judge fails. A set takes its members' lowest."
-    return [
-        Paragraph(line(strong(f"Minimum agreement {exact(choice.agreement_min)}."), reason)),
-        _pasted("In the labelled set", {"members": [judged_by], "agreement": {"min": choice.agreement_min}}),
     ]
 
 

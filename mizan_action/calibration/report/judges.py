@@ -1,4 +1,4 @@
-"""One member's judges side by side."""
+"""The table that shows one member's judges side by side."""
 
 from mizan_action.calibration.record import Calibration, JudgeResult, MemberCalibration, Standing
 from mizan_action.gate.agreement import CHANCE_LEVEL
@@ -22,11 +22,6 @@ def judge_name(model: str | None) -> str:
 def baseline_name(result: JudgeResult) -> str:
     """What a recommended judge was shown to beat. The records of 1.0.0 hold no test against a constant."""
     return "a constant" if result.constant else "chance"
-
-
-def points(share: float) -> str:
-    whole = round(abs(share) * 100)
-    return f"{whole} point{'' if whole == 1 else 's'}"
 
 
 def seconds(value: float) -> str:

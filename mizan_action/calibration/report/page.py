@@ -1,20 +1,17 @@
 """A calibration as one HTML file, with plots."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
-from markupsafe import Markup
-
-from mizan_action.calibration.record import Calibration, MemberCalibration
+from mizan_action.calibration.record import Calibration, Group, MemberCalibration
 from mizan_action.calibration.report.advice import suggestions
 from mizan_action.calibration.report.judges import TONES, judge_name, seconds
 from mizan_action.calibration.report.sections import closing, comparison, disagreements, opening
 from mizan_action.reports.document import Block, Fold, Tone, code, line, printable, strong
 from mizan_action.reports.numbers import exact, money, number, percent
 from mizan_action.reports.pages import render_page
-from mizan_action.reports.plots import Axis, Range, around_zero, interval_plot
+from mizan_action.reports.plots import Axis, Plot, Range, around_zero, interval_plot
 from mizan_action.reports.scorecard.agreement import confusion_table
-
-Plot = tuple[str, Markup]
 
 
 def calibration_page(calibration: Calibration) -> Iterator[bytes]:
@@ -27,7 +24,7 @@ def calibration_page(calibration: Calibration) -> Iterator[bytes]:
         for member in calibration.members
     ]
     return render_page(
-        "calibration.html.j2",
+        Path(__file__).with_name("templates") / "calibration.html.j2",
         title=printable(f"Mizan calibration of {calibration.set}"),
         styles=["calibration.css"],
         opening=opening(calibration),
@@ -72,11 +69,8 @@ def _judge_plots(member: MemberCalibration) -> list[Plot]:
 def _threshold_plot(member: MemberCalibration) -> list[Plot]:
     if not member.threshold or (value := member.threshold.value) is None:
         return []
-    groups: dict[Tone, str] = {"good": "Labelled good", "bad": "Labelled bad"}
-    rows = [
-        Range(label, number(group.mean), *group.interval, group.mean, tone)
-        for (tone, label), group in zip(groups.items(), (member.threshold.good, member.threshold.bad), strict=True)
-    ]
+    groups: dict[Tone, Group] = {"good": member.threshold.good, "bad": member.threshold.bad}
+    rows = [Range(f"Labelled {tone}", number(g.mean), *g.interval, g.mean, tone) for tone, g in groups.items()]
     scale = member.scale
     axis = Axis(scale.min, scale.max) if scale else Axis(min(row.low for row in rows), max(row.high for row in rows))
 
@@ -84,11 +78,8 @@ def _threshold_plot(member: MemberCalibration) -> list[Plot]:
         hidden_by_the_threshold = 0 < abs(at - value) < (axis.high - axis.low) / 8
         return "" if hidden_by_the_threshold else exact(round(at, 2))
 
-    caption = "Mean score from the recommended judge, and the threshold"
-    return [(caption, interval_plot(caption, rows, axis, tick, value))]
+    return [interval_plot("Mean score from the recommended judge, and the threshold", rows, axis, tick, value)]
 
 
 def _plot(caption: str, rows: Sequence[Range], tick: Callable[[float], str], axis: Axis | None = None) -> list[Plot]:
-    if not rows:
-        return []
-    return [(caption, interval_plot(caption, rows, axis or Axis(0, max(row.high for row in rows)), tick))]
+    return [interval_plot(caption, rows, axis or Axis(0, max(row.high for row in rows)), tick)] if rows else []

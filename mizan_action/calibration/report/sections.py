@@ -3,19 +3,7 @@
 from mizan_action.calibration.record import Calibration, Disagreement, MemberCalibration, Said
 from mizan_action.calibration.report.advice import doubts, headline, suggestions
 from mizan_action.calibration.report.judges import judge_name, judges_table
-from mizan_action.reports.document import (
-    Block,
-    Excerpt,
-    Fold,
-    Heading,
-    Lead,
-    Paragraph,
-    Tone,
-    code,
-    joined,
-    line,
-    strong,
-)
+from mizan_action.reports.document import Block, Excerpt, Fold, Heading, Lead, Paragraph, code, joined, line, strong
 from mizan_action.reports.numbers import duration, spending, verdict_text
 from mizan_action.reports.scorecard.closing import smoke_test_caveats
 from mizan_action.reports.scorecard.highlights import place
@@ -33,11 +21,11 @@ def terminal_blocks(calibration: Calibration) -> list[Block]:
 
 def opening(calibration: Calibration) -> list[Block]:
     title = line("INCOMPLETE: calibration of " if calibration.reasons else "Calibration of ", code(calibration.set))
-    tone: Tone = "good" if all(member.recommendation for member in calibration.members) else "warn"
+    is_settled = not calibration.reasons and all(member.recommendation for member in calibration.members)
     lines = [*map(line, calibration.reasons)]
     lines += [line(code(member.metric), ": ", headline(member)) for member in calibration.members]
     notices = [Paragraph(line(text), "warn") for text in calibration.notices]
-    return [Lead(title, "warn" if calibration.reasons else tone, lines), *notices]
+    return [Lead(title, "good" if is_settled else "warn", lines), *notices]
 
 
 def comparison(member: MemberCalibration, calibration: Calibration) -> list[Block]:

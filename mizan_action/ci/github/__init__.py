@@ -1,1 +1,1 @@
-"""GitHub's API, its events and its runner."""
+"""Everything that speaks to GitHub: its API, its event payloads and the job's runner."""

@@ -11,11 +11,11 @@ from mizan_action.reports.scorecard.highlights import what_happened
 from mizan_action.support.findings import Finding, Place
 
 MOST_ANNOTATIONS = 500
-"""Ten writes to a check run. GitHub allows a token 80 a minute."""
+"""This many take ten writes to a check run, and GitHub allows a token 80 writes a minute."""
 
 
 def annotations_of(record: RunRecord) -> list[Finding]:
-    """Errors first, since GitHub shows only so many."""
+    """The run's annotations, with the errors first, since GitHub shows only so many."""
     found = [*record.findings]
     found += [Place(item.file, item.line).warning("loosened", item.message) for item in record.loosened]
     for result in record.sets:

@@ -23,7 +23,7 @@ TIMEOUT_SECONDS = 30
 ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 1.0
 PATIENCE_SECONDS = 150
-"""All of one run's pauses together. A scorecard is not worth holding a runner for an hour."""
+"""The most that one run waits in all. A scorecard is not worth holding a runner for an hour."""
 SECONDARY_LIMIT_SECONDS = 60
 BODY_BYTES = 64 * limits.MIB
 
@@ -39,7 +39,7 @@ class Refused(GitHubError):
 
 
 class Unavailable(GitHubError):
-    """Worth another try. If the call was a write, it may have been done."""
+    """The call is worth another try. If it was a write, it may have been done all the same."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
@@ -47,7 +47,7 @@ class Unavailable(GitHubError):
 
 
 class Api:
-    """Paths that do not start with a slash are below the repository."""
+    """A client for one repository. A path that does not start with a slash is relative to that repository."""
 
     def __init__(self, url: str, repository: str, token: str) -> None:
         self._url, self._repository, self._token = url.rstrip("/"), repository, token
@@ -151,7 +151,7 @@ class Api:
 
 
 class _ReadsOnlyRedirects(urllib.request.HTTPRedirectHandler):
-    """urllib would turn a redirected write into a read, and report success."""
+    """Follows redirects only for reads. urllib would turn a redirected write into a read, and report success."""
 
     def redirect_request(self, req: urllib.request.Request, *arguments: Any, **options: Any) -> Any:
         return super().redirect_request(req, *arguments, **options) if req.get_method() == "GET" else None

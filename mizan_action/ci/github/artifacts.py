@@ -27,7 +27,7 @@ def artifact_name(key: str) -> str:
 
 
 def uploaded_record(api: Api, run_id: int, key: str) -> RunRecord | None:
-    """None if the run uploaded none, or was stopped before it had one."""
+    """The record that a run uploaded. None if it uploaded nothing, or was stopped before it had a record."""
     name = artifact_name(key)
     listed = parsed(ArtifactList, api.get(f"actions/runs/{run_id}/artifacts", name=name, per_page=100)).artifacts
     if not (attempts := [item for item in listed if item.name == name and not item.expired]):

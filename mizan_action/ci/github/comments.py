@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from mizan_action.ci.github.api import Api, Refused
-from mizan_action.ci.github.payloads import Account, Comment, parsed
+from mizan_action.ci.github.payloads import Comment, User, parsed
 from mizan_action.ci.github.pulls import pull_request
 
 COMMENT_BYTES = 64_000
-"""For the scorecard. The hidden lines fit in what is left of GitHub's 65,536."""
+"""The room for the scorecard. The hidden lines fit in what is left of GitHub's 65,536 bytes."""
 
 _MOST_KEYS = 120
 _KEY = r"[0-9a-f]{8}"
@@ -78,12 +78,12 @@ def acceptable_keys(api: Api, number: int, key: str, *, relayed_too: bool) -> fr
 
 def _comments_by(author: str, api: Api, number: int, marker: Marker) -> list[Comment]:
     comments = (parsed(Comment, item) for item in api.pages(f"issues/{number}/comments"))
-    return [item for item in comments if item.user == Account(login=author) and item.body.startswith(marker.prefix)]
+    return [item for item in comments if item.is_marked(author, marker.prefix)]
 
 
 def own_login(api: Api) -> str:
     with suppress(Refused):
-        return parsed(Account, api.get("/user")).login
+        return parsed(User, api.get("/user")).login
     # Only a person's token may ask for /user. An App's, which GITHUB_TOKEN is, has a viewer.
     with suppress(Refused):
         match api.graphql("query { viewer { login } }"):

@@ -13,7 +13,7 @@ Commit = Annotated[str, Field(pattern=COMMIT_PATTERN)]
 Payload = TypeVar("Payload", bound=BaseModel)
 
 
-class Account(BaseModel):
+class User(BaseModel):
     login: str = ""
 
 
@@ -21,7 +21,7 @@ class GitHubRepository(BaseModel):
     full_name: str = ""
 
 
-class Branch(BaseModel):
+class CommitReference(BaseModel):
     sha: Commit
     repo: GitHubRepository | None = GitHubRepository()
     """None once a fork is deleted."""
@@ -33,9 +33,9 @@ class Label(BaseModel):
 
 class PullRequest(BaseModel):
     number: int
-    head: Branch
-    base: Branch
-    user: Account | None = None
+    head: CommitReference
+    base: CommitReference
+    user: User | None = None
     labels: list[Label] = []
 
     def is_from_fork_of(self, repository: str) -> bool:
@@ -54,10 +54,10 @@ class WorkflowRun(BaseModel):
     head_sha: Commit
     head_branch: str | None = None
     head_repository: GitHubRepository | None = None
-    actor: Account | None = None
+    actor: User | None = None
 
 
-class Home(BaseModel):
+class RepositorySettings(BaseModel):
     default_branch: str = "main"
 
 
@@ -66,28 +66,35 @@ class Event(BaseModel):
 
     action: str | None = None
     label: Label | None = None
-    """The one that was added or taken off."""
+    """The label that was added or taken off."""
     pull_request: PullRequest | None = None
     merge_group: MergeGroup | None = None
     workflow_run: WorkflowRun | None = None
     before: Commit | None = None
     inputs: dict[str, Any] | None = None
     ref: str | None = None
-    repository: Home = Home()
+    repository: RepositorySettings = RepositorySettings()
 
 
-class Comment(BaseModel):
+class Post(BaseModel):
+    """A comment or an issue. Ours are known by their author and a hidden marker at the start."""
+
+    body: str | None = None
+    user: User | None = None
+
+    def is_marked(self, author: str, marker: str) -> bool:
+        return self.user == User(login=author) and (self.body or "").startswith(marker)
+
+
+class Comment(Post):
     id: int
     body: str = ""
-    user: Account | None = None
 
 
-class Issue(BaseModel):
+class Issue(Post):
     number: int
-    body: str | None = None
-    user: Account | None = None
     pull_request: dict[str, Any] | None = None
-    """GitHub lists pull requests among the issues."""
+    """Set if this is a pull request, which GitHub lists among the issues."""
 
 
 class CheckOutput(BaseModel):

@@ -1,17 +1,13 @@
-"""What we ask about pull requests."""
+"""Looks up pull requests through GitHub's API."""
 
 from pydantic import BaseModel
 
 from mizan_action.ci.github.api import Api
-from mizan_action.ci.github.payloads import Commit, PullRequest, WorkflowRun, parsed
-
-
-class _CommitObject(BaseModel):
-    sha: Commit
+from mizan_action.ci.github.payloads import CommitReference, PullRequest, WorkflowRun, parsed
 
 
 class _Comparison(BaseModel):
-    merge_base_commit: _CommitObject
+    merge_base_commit: CommitReference
 
 
 def pull_request(api: Api, number: int) -> PullRequest:

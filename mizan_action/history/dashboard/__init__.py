@@ -1,1 +1,1 @@
-"""The history as a static site, and as tables."""
+"""Shows the history as a static site, and as tables in a terminal."""

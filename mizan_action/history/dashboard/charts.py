@@ -49,7 +49,7 @@ class _Frame(NamedTuple):
 
 
 def trend_chart(description: str, points: Sequence[Point], height: int, threshold: float | None) -> Markup:
-    """One step for each run, oldest first."""
+    """A line with its interval band, and one point for each run, oldest first."""
     values = [value for point in points for value in (point.value, *(point.interval or ())) if value is not None]
     values += [] if threshold is None else [threshold]
     frame = _Frame(len(points), min(values, default=0), max(values, default=1), height)
@@ -121,7 +121,7 @@ def _path(frame: _Frame, corners: Sequence[tuple[float, float]]) -> str:
 
 
 def _target(frame: _Frame, index: int, point: Point) -> Markup:
-    """The table of runs has the same links, for the keyboard."""
+    """A clickable column over one run. The keyboard skips it, since the table of runs has the same links."""
     width = round(_WIDTH / frame.steps, 2)
     area = element("rect", x=frame.x(index - 0.5), width=width, height=frame.bottom)
     return element("a", _title(" · ".join(filter(None, [point.note, point.mark]))) + area, href=point.link, tabindex=-1)

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from pathlib import Path
 from typing import Any
 
 from mizan_action.history.dashboard.charts import Point, bar_chart, trend_chart
-from mizan_action.history.dashboard.tables import change_notes, last_drift, verdict_cell
+from mizan_action.history.dashboard.tables import last_drift, verdict_cell
 from mizan_action.history.dashboard.timeline import Timeline, has_drifted, moment
 from mizan_action.history.past_runs import PastRun
 from mizan_action.reports.document import Fold, Lead, Tone, bullets, code, joined, strong
@@ -34,7 +35,8 @@ def overview(timelines: Sequence[Timeline]) -> Iterator[bytes]:
         }
         for timeline in timelines
     ]
-    return render_page("dashboard.html.j2", title=TITLE, styles=["dashboard.css"], series=series)
+    template = Path(__file__).with_name("templates") / "dashboard.html.j2"
+    return render_page(template, title=TITLE, styles=["dashboard.css"], series=series)
 
 
 def _lead(timeline: Timeline) -> Lead:
@@ -60,7 +62,7 @@ def _set(timeline: Timeline, set_id: str) -> dict[str, Any]:
         )
         for run, result in runs
     ]
-    last, notes = runs[-1][1], change_notes(timeline, set_id)
+    last, notes = runs[-1][1], timeline.change_notes(set_id)
     has_scores = any(point.value is not None for point in points)
     fold = Fold(strong(counted(len(notes), "change") + " of judge or template"), bullets(notes, 100), len(notes) <= 5)
     return {
@@ -89,7 +91,7 @@ def _estimate(point: Point) -> str:
 
 
 def _cost(runs: Sequence[PastRun]) -> dict[str, Any] | None:
-    """By calendar day. With no price known, calls stand in for it."""
+    """The chart of the cost of each day, or of its judge calls if no cost is known."""
     spent, calls = sum(run.cost or 0 for run in runs), sum(run.calls.made for run in runs)
     if not calls:
         return None

@@ -1,6 +1,7 @@
 """One run's page: its sets, and their cases."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from mizan_action.history.dashboard.tables import set_blocks
@@ -17,7 +18,7 @@ def run_page(timeline: Timeline, index: int, cases: PastCases | None, texts: Pas
     title = f"{run.verdict}: the {run.kind} of {moment(run)} UTC"
     facts: list[str | Line] = [timeline.label, code((run.commit or "")[:8]), spending(run.calls, run.cost)]
     return render_page(
-        "dashboard_run.html.j2",
+        Path(__file__).with_name("templates") / "dashboard_run.html.j2",
         title=title,
         styles=["dashboard.css"],
         scripts=["dashboard.js"],

@@ -5,19 +5,7 @@ from collections.abc import Sequence
 from mizan_action.history.dashboard.timeline import Timeline, has_drifted, moment
 from mizan_action.history.past_runs import PastMember, PastRun, PastSet
 from mizan_action.records.run import RunVerdict
-from mizan_action.reports.document import (
-    Block,
-    Cell,
-    Heading,
-    Line,
-    Paragraph,
-    bullets,
-    cell,
-    code,
-    joined,
-    line,
-    table,
-)
+from mizan_action.reports.document import Block, Cell, Heading, Paragraph, bullets, cell, code, joined, line, table
 from mizan_action.reports.numbers import between, exact, money, number
 from mizan_action.reports.scorecard.drift import drift_blocks
 from mizan_action.reports.scorecard.opening import VERDICT_TONES
@@ -25,7 +13,7 @@ from mizan_action.support.text import counted
 
 
 def history_blocks(timelines: Sequence[Timeline]) -> list[Block]:
-    """For a terminal: each set's runs, newest first."""
+    """The tables for a terminal: each set's runs, newest first."""
     blocks: list[Block] = []
     for timeline in timelines:
         for set_id in timeline.set_ids:
@@ -35,16 +23,9 @@ def history_blocks(timelines: Sequence[Timeline]) -> list[Block]:
             headers = ["Started (UTC)", "Kind", "Commit", "Verdict", "Score", *columns, "Run's cost"]
             blocks.append(Heading(joined([code(set_id), timeline.label])))
             blocks += table(headers, [_run_row(run, result, columns) for run, result in runs])
-            blocks += bullets(change_notes(timeline, set_id))
+            blocks += bullets(timeline.change_notes(set_id))
             blocks += last_drift(timeline, set_id)
     return blocks
-
-
-def change_notes(timeline: Timeline, set_id: str) -> list[Line]:
-    """Newest first."""
-    names, days = timeline.member_names(set_id), {run.id: run.started_at[:10] for run in timeline.runs}
-    changes = [(run, name, text) for name in names for run, text in timeline.changes(set_id, name).items()]
-    return [line(days[run], " ", code(name), " changed: ", text, ".") for run, name, text in sorted(changes)[::-1]]
 
 
 def last_drift(timeline: Timeline, set_id: str) -> list[Block]:
@@ -53,7 +34,7 @@ def last_drift(timeline: Timeline, set_id: str) -> list[Block]:
 
 
 def set_blocks(result: PastSet) -> list[Block]:
-    """For a run's own page."""
+    """One set's heading and members, for the page of a run."""
     facts = [
         "" if result.score is None else f"Score {number(result.score, result.threshold)}",
         "" if result.threshold is None else f"threshold {exact(result.threshold)}",

@@ -1,4 +1,4 @@
-"""One series' runs, oldest first, as what a reader wants to know of them."""
+"""The runs of one series, oldest first, and the questions that the dashboard asks about them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ from mizan_action.reports.scorecard.opening import VERDICT_TONES
 @dataclass(frozen=True)
 class Timeline:
     name: str
-    """Safe in a file's name."""
+    """The series' folder on the branch, which is safe in a file's name."""
     runs: Sequence[PastRun]
-    """Never empty."""
+    """At least one run, oldest first."""
 
     @property
     def label(self) -> Line:
@@ -26,7 +26,7 @@ class Timeline:
 
     @property
     def set_ids(self) -> list[str]:
-        """Those of the last run first."""
+        """The id of every set that any run had, starting with those of the last run."""
         return list(dict.fromkeys(each.id for run in reversed(self.runs) for each in run.sets))
 
     def of_set(self, set_id: str) -> list[tuple[PastRun, PastSet]]:
@@ -53,9 +53,15 @@ class Timeline:
                         found.setdefault(run.id, []).append(difference_text(difference))
         return {run: "; ".join(texts) for run, texts in found.items()}
 
+    def change_notes(self, set_id: str) -> list[Line]:
+        """A dated sentence for each change of a member's judge or template, newest first."""
+        names, days = self.member_names(set_id), {run.id: run.started_at[:10] for run in self.runs}
+        changes = [(run, name, text) for name in names for run, text in self.changes(set_id, name).items()]
+        return [line(days[run], " ", code(name), " changed: ", text, ".") for run, name, text in sorted(changes)[::-1]]
+
     @property
     def state(self) -> tuple[str, Tone]:
-        """The last verdict; but a drift lasts until its member passes a test, or is in neither last run."""
+        """The last verdict, or DRIFTED while the last push or night still has a member whose drift is open."""
         last_of_each_kind = {run.kind: run for run in self.runs}.values()
         if any(run.member(*member) for member in open_drifts(self.runs) for run in last_of_each_kind):
             return "DRIFTED", "bad"
