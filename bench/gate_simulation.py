@@ -5,6 +5,7 @@ target gives one answer in 20 that is worthless, and crashes on one call in 100.
 """
 
 import argparse
+import copy
 import random
 import statistics
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from types import SimpleNamespace
 
 from mizan_action.gate.changes import Changes
 from mizan_action.gate.comparison import compare_sets
+from mizan_action.gate.early_stop import EarlyStop, batch_sizes
 from mizan_action.gate.errors import retries
 from mizan_action.gate.set_scores import SetScores
 from mizan_action.gate.verdict import decide_set
@@ -22,13 +24,13 @@ from mizan_action.records.run import MemberRules, Pairing, ScoreScale, SetRules
 
 MEMBERS, TAGS = range(5), 10
 PULL_REQUESTS_A_BASE = 25
-# Clipping hides part of a fall in quality: these are the falls that show as 0.3, 0.5 and 1 on the scale.
-FALLS = {0.3: 0.325, 0.5: 0.53, 1: 1.05}
+# Clipping hides part of a fall in quality: these are the falls that show as 0.3, 0.4, 0.5 and 1 on the scale.
+FALLS = {0.3: 0.325, 0.4: 0.43, 0.5: 0.53, 1: 1.05}
 RUINED = -10.0
 WORTHLESS, CRASHES = 0.05, 0.01
-UNUSED = dict.fromkeys(["verdict", "label", "order_consistent", "longer_won", "again", "cause"])
+UNUSED = dict.fromkeys(["verdict", "label", "order_consistent", "longer_won", "again", "cause", "latency"])
 UNUSED |= dict.fromkeys(["must_pass", "quarantined", "stale_label", "keeps_failing"], False)
-UNUSED |= {"criteria": (), "warnings": (), "group": "", "purpose": "answers", "status": "ok"}
+UNUSED |= {"criteria": (), "warnings": (), "group": "", "assertion": 0, "purpose": "answers", "status": "ok"}
 
 
 @dataclass
@@ -70,23 +72,28 @@ class PullRequest:
 
     tagged = True
 
-    def __init__(self, base, shift):
+    def __init__(self, base, shift, **rules):
         self.base, self.world, self.set_scores = base, base.world, SetScores()
         self.qualities = [[each[0] + shift(position), *each[1:]] for position, each in enumerate(base.qualities)]
         allowed = 0.2 if self.world.flaky else 0
         cases = len(base.scores)
-        self.rules = SetRules(id="sim/set", cases=cases, pairing=Pairing(), has_target=True, max_error_rate=allowed)
+        rules |= {"pairing": Pairing(), "has_target": True, "max_error_rate": allowed}
+        self.rules = SetRules(id="sim/set", cases=cases, **rules)
         traits = {"model": "judge", "scale": ScoreScale(min=1, max=5), "broken_fails": self.world.broken_fails}
         self.members = [MemberRules(metric=f"sim/m{index}", **traits) for index in MEMBERS]
-        for position, qualities in enumerate(self.qualities):
-            scores = self.world.scores(qualities)
+        if not self.rules.stop_early:
+            self.judge(range(cases))
+
+    def judge(self, positions):
+        for position in positions:
+            scores = self.world.scores(self.qualities[position])
             for member in MEMBERS:
-                self.add(position, member, base.scores[position][member], side="base", digest="old")
+                self.add(position, member, self.base.scores[position][member], side="base", digest="old")
                 if scores is None:
                     self.add(position, member, None, side="head", digest="", status="error", cause="target")
                 else:
                     self.add(position, member, scores[member], side="head", digest="new")
-        for found in retries(self.rules, self.set_scores):
+        for found in retries(self.rules, self.set_scores) if self.world.flaky else ():
             for case in found.cases:
                 fails = all(self.world.scores(self.qualities[case.position]) is None for _ in range(found.tries))
                 for mark in case.of("head"):
@@ -106,6 +113,8 @@ class PullRequest:
                     head=[*scores[member].head, head[member]], base=[*scores[member].base, base[member]]
                 )
         for member, again in scores.items():
+            case = self.set_scores.case(position)
+            case.marks[:] = [mark for mark in case.marks if (mark.member, mark.role) != (member, "confirmation")]
             self.add(position, member, again.base[0], side="base", purpose="confirmation", digest="again", again=again)
         return sum(2 * len(again.head) for again in scores.values())
 
@@ -169,6 +178,59 @@ def one_tag(trials):
     return caught(1, 200, trials, lambda at: -FALLS[1] * (at % TAGS == 0), lambda c: "tag0" in c.tags, PullRequest)
 
 
+def until_decided(part):
+    """Judges batch after batch as a run does. Gives the verdict, and the calls as a share of one for each judgement."""
+    stop, done, again, next_confirmation = EarlyStop(part.rules, part.members, 1), 0, 0.0, 0
+    for size in batch_sizes(part.rules.cases):
+        part.judge(range(done, done + size))
+        for position in range(done, done + size):
+            stop.add([part.set_scores.case(position)])
+        done += size
+        if stop.finding == "clear":
+            break
+        if stop.finding == "regressed" and done >= next_confirmation:
+            (result,), more = run([part])
+            again, next_confirmation = again + more, 2 * done
+            if result.verdict == "FAILED":
+                break
+    (result,), more = run([part])
+    return result.verdict, done / part.rules.cases + again + more
+
+
+def early_stop(shift, trials):
+    """At 2,000 cases and a tolerance of 0.2: the share of pull requests that pass, and their share of the calls."""
+    world, runs = World(random.Random(2000), broken_fails=False), []
+    for trial in range(trials):
+        if trial % PULL_REQUESTS_A_BASE == 0:
+            base = new_base(world, 2000)
+        order = world.chance.sample(range(2000), 2000)
+        shuffled = copy.copy(base)
+        shuffled.qualities, shuffled.scores = ([each[at] for at in order] for each in (base.qualities, base.scores))
+        runs.append(until_decided(PullRequest(shuffled, EARLY_SHIFTS[shift], tolerance=0.2, stop_early=True)))
+    return statistics.mean(verdict == "PASSED" for verdict, _ in runs), statistics.mean(calls for _, calls in runs)
+
+
+EARLY_SHIFTS = {
+    "Harmless": harmless,
+    "A drop of 0.4": lambda _: -FALLS[0.4],
+    "A drop of 0.5": lambda _: -FALLS[0.5],
+    "One answer in seven ruined, a drop of 0.4": lambda position: RUINED * (random.Random(position).random() < 1 / 7),
+}
+
+
+def early_stops(pool, trials):
+    """Prints its table, and gives the aims that it missed."""
+    jobs = {name: pool.submit(early_stop, name, trials) for name in EARLY_SHIFTS}
+    print("\n| With stopEarly | Passes | Share of the calls |")
+    missed = []
+    for name, job in jobs.items():
+        passes, calls = job.result()
+        print(f"| {name} | {passes:.1%} | {calls:.1%} |", flush=True)
+        is_wrong = passes < 0.95 if name == "Harmless" else passes > 0.05
+        missed += [f"stopEarly: {name}"] * (is_wrong or calls > {"Harmless": 0.2, "A drop of 0.5": 0.1}.get(name, 1))
+    return missed
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=500, help="for each figure, and a fifth of it for the slowest")
@@ -191,6 +253,7 @@ def main():
             print(f"| {sets} | {cases} | {drop} | {rate.result():.1%} |", flush=True)
         print(f"\nOne case of 1,000 that goes from 5 to 1 is named: {case.result():.1%}")
         print(f"One tag of 20 cases in 200 that falls a point is caught: {tag.result():.1%}")
+        missed += early_stops(pool, trials // 2)
     aims = {
         "a drop of 0.5 at 100 cases": (powers[1, 100, 0.5], 0.95),
         "a drop of 0.5 at 30 cases": (powers[1, 30, 0.5], 0.7),

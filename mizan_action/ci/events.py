@@ -87,7 +87,9 @@ def _on_merge_group(job: Job, request: CiRequest) -> Assignment:
 def _on_push(job: Job, request: CiRequest) -> Assignment:
     base = "" if job.event.before in (None, NO_COMMIT) else str(job.event.before)
     outsider = job.actor == DEPENDABOT
-    policy = replace(request.options.policy, skip_without_credentials=outsider)
+    policy = replace(
+        request.options.policy, skip_without_credentials=outsider, may_stop_early=not job.is_on_default_branch
+    )
     options = replace(request.options, revisions=Revisions(base, exact_base=True), policy=policy)
     is_recorded = job.is_on_default_branch and not outsider
     return Assignment(options, job.commit, read_only=outsider, recorded_as="push" if is_recorded else None)

@@ -9,6 +9,7 @@ from mizan_action.gate.cases import within_of
 from mizan_action.gate.drops import Drop
 from mizan_action.gate.pairs import Pair, answer_pairs, judge_pairs
 from mizan_action.gate.set_scores import SetScores
+from mizan_action.records.judgement import Again
 from mizan_action.records.run import MemberRules, SetRules
 
 # How a set divides its share of alpha, among the kinds of test that could raise an alarm in this run.
@@ -58,10 +59,11 @@ class Comparison:
 
     def take_share(self, sets: int) -> None:
         """Set the level of each test, for a run in which so many sets could raise an alarm."""
-        alarms = self.alarms
+        # A set that may stop early has spent the other half on its looks.
+        alarms, alpha = self.alarms, self.rules.alpha / (2 if self.rules.stop_early else 1)
 
         def share(name: str) -> float:
-            return self.rules.alpha / sets * (_WEIGHTS[name] / sum(_WEIGHTS[each] for each in {*alarms, name}))
+            return alpha / sets * (_WEIGHTS[name] / sum(_WEIGHTS[each] for each in {*alarms, name}))
 
         for name, family in self._families.items():
             for drop in family:
@@ -81,7 +83,22 @@ class Comparison:
         for moves in (*self.falls.values(), *self.rises.values()):
             for pair in moves.tried:
                 wanted[pair.case.position][pair.member] = moves.recheck(pair, self.rounds)
-        return dict(wanted)
+        # A set that stopped early has made some of them already.
+        done = {
+            (case.position, mark.member): mark.again
+            for case in self.cases
+            for mark in case.marks
+            if mark.again and mark.again.head
+        }
+        due = {
+            position: {
+                member: each
+                for member, each in members.items()
+                if each.wants_more(done.get((position, member)) or Again())
+            }
+            for position, members in wanted.items()
+        }
+        return {position: members for position, members in due.items() if members}
 
     def conclude(self) -> None:
         rules, changed = self.rules, bool(self.rules.dependency_files)

@@ -120,6 +120,10 @@ class SetScores:
     def case(self, position: int) -> CaseMarks:
         return self._cases[position]
 
+    def counted_case(self, position: int) -> CaseMarks | None:
+        case = self._cases.get(position)
+        return case if case and not case.quarantined else None
+
     def like(self, judgement: Judgement) -> Mark | None:
         """The mark whose place this judgement would take."""
         case = self._cases.get(judgement.position)

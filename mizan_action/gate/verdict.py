@@ -12,7 +12,7 @@ from mizan_action.gate.highlights import Pick, Reader, pick_highlights
 from mizan_action.gate.reasons import Reason, case_ids, commonest_error, named, reason_key
 from mizan_action.gate.set_scores import CaseMarks, SetScores
 from mizan_action.gate.usage import exceeded_limits, unknown_usage, usage_figures
-from mizan_action.records.run import MemberResult, MemberRules, QuarantinedCase, SetResult, SetRules
+from mizan_action.records.run import MemberResult, MemberRules, QuarantinedCase, SetResult, SetRules, StoppedEarly
 from mizan_action.support.text import counted
 
 Cases = Sequence[tuple[CaseMarks, Assessment]]
@@ -33,6 +33,7 @@ def decide_set(
         members=member_results(rules, members, set_scores, changes),
         tags=tag_results(cases),
         highlight_counts=counts,
+        stoppedEarly=StoppedEarly(judged=rules.cases - rules.unjudged, of=rules.cases) if rules.unjudged else None,
         assertions=count_assertions(set_scores) if rules.has_assertions else None,
         usage=usage_figures(rules, set_scores.cases) if rules.has_target else [],
         quarantined=list(_quarantined(rules, members, set_scores, read)),
@@ -42,6 +43,8 @@ def decide_set(
         return result, picks
     uncompared = (Reason(text, (reason_key(rules.id, "uncompared"),)) for text in rules.uncompared)
     gaps = [*map(Reason, rules.blocked), *uncompared, *_unjudged(result, set_scores, cases, read), *changes.gaps]
+    if rules.stopped_because == "regressed" and not changes.failures:
+        gaps.append(Reason("The set stopped early on a drop that then did not hold. Run it without stopEarly."))
     # A regression that is already confirmed needs no more calls.
     gaps[:0] = () if changes.failures else budget_spent_later(set_scores, read)
     missed = [

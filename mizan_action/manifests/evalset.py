@@ -70,6 +70,8 @@ class Regression(Model):
     for a member that calls no judge, and warn is the default for the rest."""
     group_by: Annotated[str, Hashed.NO, Loosens.IF_CHANGED] = ""
     """A column. Cases that share its value are one piece of evidence."""
+    stop_early: Annotated[bool, Hashed.NO, Loosens.IF_RAISED] = False
+    """Against a base, judge the cases in random order, and stop when they decide the set."""
 
 
 class AgreementGate(Model):

@@ -53,6 +53,23 @@ def compare_with(baseline: Baseline, head: Repository, planned: RunPlan, selecti
             plan.base, plan.rules.pairing, note = None, None, f"it is not valid at the base. {error}"
         if note:
             baseline.notices.append(f"{plan.rules.id} is not compared: {note}")
+    for plan in plans:
+        if plan.base and plan.base.cases and plan.evalset.value.spec.regression.stop_early:
+            if reason := _why_whole(planned, selection, policy):
+                baseline.notices.append(f"{plan.rules.id}: every case is judged despite stopEarly, because {reason}.")
+            plan.rules.stop_early, plan.seed = policy.may_stop_early and not reason, baseline.base.commit or ""
+
+
+def _why_whole(planned: RunPlan, selection: Selection, policy: Policy) -> str:
+    """Why no set of the run can stop early, where a reader might expect one to."""
+    reasons = {
+        "a shard sees only its part of the cases": selection.shard,
+        "batch prediction takes them all at once": planned.judges.batch,
+        "the two sides would have to run a target's setup again and again": planned.sides.take_turns,
+        # The cases that a stop leaves out could miss a threshold, which no acceptance covers.
+        "a regression is accepted, so it would decide nothing": policy.acceptance,
+    }
+    return next((reason for reason, applies in reasons.items() if applies), "") if policy.may_stop_early else ""
 
 
 def _moved_out_of_reach(gone: Sequence[Loaded[EvalSet]], base: Repository, head: Repository) -> Iterator[str]:

@@ -46,6 +46,9 @@ def forecast(options: RunOptions) -> Forecast:
         baseline = checked.baseline
         failure = baseline and baseline.base.failure
         uncompared = [f"{p.rules.id}: {why}" for p in planned.sets for why in p.rules.uncompared if why != failure]
+        stops = [
+            f"{p.rules.id} may stop early, so its figures are the most." for p in planned.sets if p.rules.stop_early
+        ]
         return Forecast(
             calls=Calls(made=sum(m.calls.made for m in members), cached=sum(m.calls.cached for m in members)),
             target_calls=sum(member.target_calls for member in members),
@@ -54,7 +57,13 @@ def forecast(options: RunOptions) -> Forecast:
             cost=total_cost([member.cost for member in members]),
             sets=sets,
             findings=checked.findings,
-            notices=[*filter(None, [baseline.base.failure]), *baseline.base.uncompared, *baseline.notices, *uncompared]
+            notices=[
+                *filter(None, [baseline.base.failure]),
+                *baseline.base.uncompared,
+                *baseline.notices,
+                *uncompared,
+                *stops,
+            ]
             if baseline
             else [],
         )

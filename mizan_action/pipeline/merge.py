@@ -90,7 +90,7 @@ def _as_the_shards_ran(first: ShardFolder, options: RunOptions) -> RunOptions:
         selection=Selection(
             tuple(shard.sets), tuple(shard.tags), shard.model, cases=tuple(shard.cases), sample=shard.sample
         ),
-        policy=replace(options.policy, acceptance=acceptance),
+        policy=replace(options.policy, acceptance=acceptance, may_stop_early=False),
         caching=Caching(options.caching.on and not shard.no_cache, options.caching.refresh or shard.refresh),
     )
 

@@ -61,6 +61,8 @@ class Policy:
     allow_targets: bool = True
     enforce_loosening: bool = False
     """Fail on a loosened gate if the base says `loosening: fail`."""
+    may_stop_early: bool = True
+    """False on the default branch, whose run is the base of later ones."""
     acceptance: Acceptance | None = None
 
 

@@ -102,4 +102,6 @@ class Judgement(Record):
     """A hash of the inputs and media: two judgements with one digest were shown the same case."""
     inputs: dict[str, str] = Field(default_factory=dict)
     """The text that the judge was shown, by placeholder."""
+    as_head: tuple[str, ...] = ()
+    """On the base side: the inputs that are left out because the head's line for this member has the same text."""
     media: dict[str, MediaReference] = Field(default_factory=dict)

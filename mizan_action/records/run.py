@@ -210,6 +210,11 @@ class SetRules(Record):
     """What makes the set INCOMPLETE whatever its scores, such as a spent budget."""
     uncompared: list[str] = []
     """Why the comparison with the base could not happen. It makes the set INCOMPLETE, but can be accepted."""
+    stop_early: bool = False
+    """This run may stop judging the set once the cases so far decide it."""
+    stopped_because: Literal["", "regressed", "clear"] = ""
+    unjudged: int = 0
+    """If it did stop, what was shown, and how many cases it left."""
     has_assertions: bool = False
     pass_rate: float = 1
     skipped_assertions: str = ""
@@ -235,6 +240,13 @@ class TagResult(Record):
     cases: int
     score: float | None
     failing: int
+
+
+class StoppedEarly(Record):
+    """How many of its cases a set judged before it stopped."""
+
+    judged: int
+    of: int
 
 
 class AssertionCounts(Record):
@@ -304,6 +316,8 @@ class SetResult(SetRules):
     """The worst few of each kind, most serious kind first."""
     highlight_counts: dict[HighlightKind, int] = {}
     """How many there are of each kind, shown or not."""
+    stoppedEarly: StoppedEarly | None = None
+    """None if no case was left out for `regression.stopEarly`."""
     assertions: AssertionCounts | None = None
     """None if the set has no assertions."""
     newly_failing: list[str] = []

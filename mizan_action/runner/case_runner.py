@@ -18,6 +18,8 @@ from mizan_action.runner.scoring import Scored, Shown, median_of_three, score
 from mizan_action.support.errors import MizanError
 
 _EMPTY: tuple[object, ...] = (None, (), {})
+_SHORT = 200
+"""An input of up to this many characters is written on every line."""
 
 
 @dataclass(slots=True)
@@ -87,7 +89,7 @@ class CaseRunner:
             judgements += [self._line(position, case, line | {"side": side}) for line in lines]
         for side, answers in (("head", head), ("base", base)) if self.plan.rules.has_target else ():
             _add_usage([each for each in judgements if (each.side, each.purpose) == (side, "answers")], answers)
-        return judgements
+        return _without_repeated_inputs(judgements) if base else judgements
 
     def questions(self, index: int, case: Case, head: Sequence[Answer], base: Sequence[Answer]) -> list[Question]:
         """What one member is asked of the head's answers, and then of the base's."""
@@ -172,12 +174,22 @@ class CaseRunner:
             "line": case.place.line,
             "tags": case.tags,
             "must_pass": case.must_pass or None,
-            "group": _group(case, rules.group_by) if rules.group_by else None,
+            "group": group_of(case, rules.group_by) if rules.group_by else None,
             "quarantined": case.id in rules.quarantine or None,
             **fields,
         }
         # Lines leave out what is empty, to keep the journal small.
         return Judgement(**{key: value for key, value in line.items() if value not in _EMPTY})
+
+
+def _without_repeated_inputs(judgements: list[Judgement]) -> list[Judgement]:
+    """The two sides mostly share all but the answer, and a long context would otherwise be written for each."""
+    heads = {(each.member, each.assertion): each.inputs for each in judgements if each.side == "head"}
+    for base in (each for each in judgements if each.side == "base"):
+        shown = heads.get((base.member, base.assertion), {})
+        if same := tuple(name for name, text in base.inputs.items() if len(text) > _SHORT and shown.get(name) == text):
+            base.inputs, base.as_head = {name: text for name, text in base.inputs.items() if name not in same}, same
+    return judgements
 
 
 def _add_usage(judgements: Sequence[Judgement], answers: Sequence[Answer]) -> None:
@@ -196,5 +208,6 @@ def _own_answer_twice(bound: BoundMember) -> BoundMember:
     return replace(bound, columns={**bound.columns, spec.baseline_field_name: bound.columns[spec.candidate_field_name]})
 
 
-def _group(case: Case, column: str) -> str:
+def group_of(case: Case, column: str) -> str:
+    """The case's value in the column that `regression.groupBy` names."""
     return as_json({"id": case.id, "tags": ",".join(case.tags), **case.values}.get(column, "")).strip()

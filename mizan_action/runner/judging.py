@@ -14,6 +14,7 @@ from mizan_action.judges.backends import Judges
 from mizan_action.metrics.base import Verdict
 from mizan_action.records.judgement import ASSERTIONS
 from mizan_action.records.run import SetResult
+from mizan_action.runner.early_stop import judge_until_decided
 from mizan_action.runner.execute import judge_sets
 from mizan_action.runner.plan import SetPlan
 from mizan_action.runner.rechecks import recheck_cases, retry_targets
@@ -73,7 +74,10 @@ class Judging:
         def on_case() -> None:
             progress(next(done), total)
 
-        await judge_sets(self.plans, self.caller, self.judged.record, on_case, base_first=self.sides.take_turns)
+        whole = [plan for plan in self.plans if not plan.rules.stop_early]
+        await judge_sets(whole, self.caller, self.judged.record, on_case, base_first=self.sides.take_turns)
+        for plan in (plan for plan in self.plans if plan.rules.stop_early):
+            await judge_until_decided(plan, len(self.plans), self.caller, self.judged, on_case)
 
     def _shard_result(self, plan: SetPlan) -> SetResult:
         return decide_shard(plan.rules, plan.member_rules, self.judged.by_set[plan.rules.id], self.judged.read)

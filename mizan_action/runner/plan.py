@@ -83,6 +83,8 @@ class SetPlan:
     base: "BaseSide | None" = None
     scorers: dict[str, PlannedMember] = field(default_factory=dict)
     """By id, the templates that its assertions score with."""
+    seed: str = ""
+    """Decides the order of the cases in a set that may stop early."""
     only: frozenset[int] | None = None
     """If set, only the cases at these positions."""
     held_back: bool = False
@@ -182,7 +184,7 @@ def plan_set(
         file=evalset.file,
         line=evalset.at("spec", "aggregation", "threshold").line,
         **spec.aggregation.model_dump(),
-        **spec.regression.model_dump(exclude={"broken"}),
+        **spec.regression.model_dump(exclude={"broken", "stop_early"}),
         has_target=spec.target is not None,
         repeats=spec.repeats if spec.target else 1,
         quarantine=spec.quarantine,

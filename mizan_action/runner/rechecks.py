@@ -84,8 +84,7 @@ async def recheck_cases(
     async def finish(case: _Case) -> None:
         while case.going:
             await case.judge_again()
-        for index, line in case.lines.items():
-            judged.record(line.model_copy(update={"again": case.scores[index]}))
+        judged.replace([line.model_copy(update={"again": case.scores[index]}) for index, line in case.lines.items()])
 
     if base_first:
         await drain((case.hold_base() for case in cases()), caller)

@@ -184,3 +184,13 @@ def test_validating_imports_nothing_that_the_small_lock_lacks(hosted):
     used = {owner.lower().replace("_", "-") for module in imported for owner in owners.get(module, [])}
     assert job.code == 0 and "pydantic" in used
     assert used & (locked("run.txt") - locked("validate.txt")) == set()
+
+
+@pytest.mark.parametrize(("branch", "stops"), [("main", False), ("other", True)])
+def test_the_default_branch_never_stops_early(hosted, branch, stops):
+    hosted.answer(*(f"Fine {at}." for at in range(40)), regression={"stopEarly": True})
+    hosted.base = hosted.origin.commit()
+    hosted.answer(*(f"Rude {at}, very rude." for at in range(40)), regression={"stopEarly": True})
+    event = {"before": hosted.base, "ref": f"refs/heads/{branch}"}
+    job = hosted.ci("push", event, hosted.origin.commit(), "--history=none")
+    assert (job.code, job.record["sets"][0]["stoppedEarly"] is not None) == (1, stops)

@@ -265,3 +265,12 @@ def test_plan_counts_both_sides(based):
     repo = based(answers())
     repo.evalset(rows=answers(rude=4))
     assert mizan("plan", "--base", "main", "-o", "json").json["calls"] == {"made": 4, "cached": 56}
+
+
+def test_a_long_input_that_both_sides_share_is_written_once(based):
+    context = "A long passage. " * 50
+    repo = based(responses("fine", context=context))
+    repo.template(prompt="{{context}} {{response}}", version="2.0.0")
+    with_rows(repo, responses("nice", context=context))
+    head, base, *_ = repo.judgements()
+    assert (head["inputs"]["context"], base["inputs"], base["as_head"]) == (context, {"response": "fine"}, ["context"])

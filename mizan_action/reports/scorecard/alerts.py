@@ -68,6 +68,18 @@ def _uncompared(result: SetResult) -> Iterator[Line]:
         yield line(f"has an error on one side or both in {counted(cases, 'case')}")
 
 
+def _stopped_early(result: SetResult) -> Iterator[Line]:
+    if stopped := result.stoppedEarly:
+        why, rest = (
+            "no member can have fallen by more than the tolerance",
+            "a smaller drop, a drop on one tag, or single broken cases",
+        )
+        if result.stopped_because == "regressed":
+            why, rest = "a member had regressed", "other faults"
+        judged = f"judged {stopped.judged:,} of {counted(stopped.of, 'case')}"
+        yield line(f"{judged}, since {why}. The other {result.unjudged:,} could still show {rest}")
+
+
 def _refreshed(result: SetResult) -> Iterator[Line]:
     if result.refreshed:
         yield line(f"had {counted(result.refreshed, 'failing case')} answered and judged afresh")
@@ -84,6 +96,7 @@ def _quarantined(result: SetResult) -> Iterator[Line]:
 
 
 _ABOUT_SETS: dict[str, Callable[[SetResult], Iterator[Line]]] = {
+    "Stopped early:": _stopped_early,
     "Newly failing:": _newly_failing,
     "Broken:": _broken,
     "Fell, also when the base was answered again:": _fell_on_both_sides,

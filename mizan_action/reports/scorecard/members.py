@@ -54,7 +54,7 @@ def _totals(result: SetResult) -> Line:
         score = line("Score ", strong(number(result.score, result.threshold)), f" ({method})" if several else "")
     threshold = "" if result.threshold is None else f"threshold {exact(result.threshold)}"
     cases = counted(result.cases, "case")
-    if any(member.counted for member in result.members):
+    if result.stoppedEarly or any(member.counted for member in result.members):
         cases = f"{result.scored:,} of {cases} scored"
     failing = f"{result.failing:,} failing" if result.failing else ""
     quarantined = f"{len(result.quarantined):,} in quarantine" if result.quarantined else ""
@@ -111,7 +111,7 @@ def _member_notes(member: MemberResult, result: SetResult) -> list[Line]:
 
 def _comparison(result: SetResult) -> list[Block]:
     changes = [(member, member.change) for member in result.members if member.change]
-    pairing = _pairing(result.pairing) if result.pairing else ""
+    pairing = _pairing(result.pairing) if result.pairing and not result.stoppedEarly else ""
     if not changes and not pairing:
         return []
     if changes and all(change.status == "unchanged" and not _counts(change) for _, change in changes):

@@ -51,6 +51,8 @@ def title(record: RunRecord) -> str:
     changes = [member.change for result in record.sets for member in result.members if member.change]
     if record.verdict == "PASSED" and any(change.broken or change.fell_on_both_sides for change in changes):
         parts.append("some cases broke")
+    if any(result.stoppedEarly for result in record.sets):
+        parts.append("stopped early")
     if record.loosened:
         parts.append("the gate was loosened")
     return "; ".join(parts)
