@@ -10,11 +10,12 @@ from typing import Literal
 import jinja2
 
 from mizan_action.judges.backends import backend_and_model, choose_judge
+from mizan_action.manifests.model_names import backends
 from mizan_action.manifests.project import PROJECT_FILE
 from mizan_action.sources.repository import load_repository, shipped_root
 from mizan_action.support.errors import MizanError, UsageError
 from mizan_action.support.git import GitError, git
-from mizan_action.support.settings import load_settings
+from mizan_action.support.settings import Settings, load_settings
 
 ACTION = "OWNER/mizan-action@v1"
 """A placeholder: the Action has no public home yet."""
@@ -61,7 +62,7 @@ def start_repository(folder: Path, action: str = "", *, full: bool = False) -> S
 def _start(folder: Path, action: str, full: bool) -> Scaffolded:
     repository = load_repository(folder)
     root, settings = repository.root, load_settings()
-    judge = repository.project.default_model or choose_judge(settings).name
+    judge = repository.project.default_model or _judge_for(settings)
     backend, _ = backend_and_model(judge)
     values = {
         "judge": judge,
@@ -85,6 +86,14 @@ def _start(folder: Path, action: str, full: bool) -> Scaffolded:
     if files.get("evalsets/replies.yaml") == "created":
         steps.append("Then put your own target and cases in evalsets/replies.yaml.")
     return Scaffolded(files, [*advice, *steps])
+
+
+def _judge_for(settings: Settings) -> str:
+    """The user's default, or else a judge of the first service whose key is set, or else the built-in one."""
+    paid_for = (
+        each.starter_judge for each in backends().values() if each.set_up_by and settings.variable(each.set_up_by)
+    )
+    return settings["default-model"] or next(filter(None, paid_for), "") or choose_judge(settings).name
 
 
 def _workflow_advice(root: Path, action: str) -> list[str]:

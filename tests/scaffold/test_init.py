@@ -54,6 +54,8 @@ def test_each_manifest_names_an_editor_schema_that_accepts_it(repo):
     ("variables", "judge", "in_workflow"),
     [
         ({}, "local", "checks: write"),
+        ({"OPENAI_API_KEY": "made-up"}, "openai:gpt-6-luna", "secrets.OPENAI_API_KEY"),
+        ({"OPENAI_API_KEY": "made-up", "MIZAN_DEFAULT_MODEL": "local"}, "local", "checks: write"),
         ({"MIZAN_PROJECT_ID": "my-project"}, "gemini-3.5-flash", "google-github-actions/auth@"),
         ({"MIZAN_DEFAULT_MODEL": "gemini:gemini-3.5-flash"}, "gemini:gemini-3.5-flash", "secrets.GEMINI_API_KEY"),
         ({"MIZAN_DEFAULT_MODEL": "openai:org/model:8b"}, "openai:org/model:8b", "secrets.OPENAI_API_KEY"),
