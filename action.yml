@@ -175,7 +175,9 @@ runs:
 
     - name: Save the judgements and imported packs
       # Of a sharded run's jobs, only the merge has every judgement.
-      if: always() && steps.changed.outputs.results-key != '' && inputs.plan-shards == '' && inputs.shard == ''
+      if: >-
+        always() && steps.plan.outputs.saves != '' &&
+        steps.changed.outputs.results-key != '' && inputs.plan-shards == '' && inputs.shard == ''
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.plan.outputs.results }}
@@ -204,7 +206,9 @@ runs:
 
     # After the run, so that the bytecode of what it imported is kept too.
     - name: Save the packages
-      if: always() && steps.install.outcome == 'success' && steps.packages.outputs.cache-hit != 'true'
+      if: >-
+        always() && steps.plan.outputs.saves != '' &&
+        steps.install.outcome == 'success' && steps.packages.outputs.cache-hit != 'true'
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.plan.outputs.environment }}
@@ -212,7 +216,7 @@ runs:
 
     - name: Save the embedded judge
       if: >-
-        always() && steps.changed.outputs.models-key != '' &&
+        always() && steps.plan.outputs.saves != '' && steps.changed.outputs.models-key != '' &&
         steps.changed.outputs.models-key != steps.model.outputs.cache-matched-key
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:

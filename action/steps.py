@@ -24,6 +24,7 @@ def plan() -> None:
     """Decide once where everything goes. The later steps read these outputs back."""
     relays = os.environ["GITHUB_EVENT_NAME"] == "workflow_run"
     judges = not is_on("validate-only") and not relays
+    refuse_runner_without_wheels(judges)
     lock = ACTION_ROOT / "requirements" / ("run.txt" if judges else "validate.txt")
     home = Path(os.environ["RUNNER_TEMP"]) / "mizan"
     machine = f"{sys.platform}-{platform.machine()}"
@@ -35,6 +36,8 @@ def plan() -> None:
     set_outputs(
         {
             "lock": lock,
+            # GitHub's caches are read-only on this event.
+            "saves": "" if os.environ["GITHUB_EVENT_NAME"] == "pull_request_target" else "true",
             "environment": home / f"packages-{packages}",
             "environment-key": f"mizan-packages-{machine}-{packages}",
             "models": home / "models" if may_embed else "",
@@ -45,6 +48,14 @@ def plan() -> None:
             **shard_transfers(use, run_folder),
         }
     )
+
+
+def refuse_runner_without_wheels(judges: bool) -> None:
+    system = sysconfig.get_platform()
+    if system.startswith("macosx") and platform.machine() == "x86_64":
+        sys.exit("::error::Some of Mizan's packages are not built for Intel macOS. Use macos-latest or ubuntu-latest.")
+    if system == "win-arm64" and judges:
+        sys.exit("::error::The judges' packages are not built for Windows on Arm. Use windows-latest or ubuntu-latest.")
 
 
 def shard_transfers(use: str, run_folder: Path) -> dict[str, object]:

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from mizan_action.judges.protocol import BadReply, JudgeError, Transient, Unusable
 from mizan_action.support import limits
 from mizan_action.support.errors import UsageError
+from mizan_action.support.network import TRUST_FIX, proxy_for
 from mizan_action.support.settings import Settings
 from mizan_action.support.text import one_line
 
@@ -104,20 +105,15 @@ class JsonPoster:
         self._session: aiohttp.ClientSession | None = None
 
     def _open(self) -> "aiohttp.ClientSession":
-        import urllib.request
-
         import aiohttp
 
         if fault := url_fault(self._url, self._variable):
             raise Unusable(fault)
-        parts = urlsplit(self._url)
-        # Looked up once: aiohttp's own trust_env does it for every call, in a thread.
-        proxy = None if urllib.request.proxy_bypass(parts.netloc) else urllib.request.getproxies().get(parts.scheme)
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers=self._headers,
-            proxy=proxy,
+            proxy=proxy_for(self._url),  # Once: aiohttp's own trust_env looks it up for every call, in a thread.
             timeout=aiohttp.ClientTimeout(total=self._timeout),
         )
 
@@ -138,6 +134,8 @@ class JsonPoster:
                 )
         except TimeoutError:
             raise Transient(f"No answer from {self._shown_as} within {self._timeout:g} s.") from None
+        except aiohttp.ClientConnectorCertificateError:
+            raise Unusable(f"The certificate of {self._shown_as} cannot be verified. {TRUST_FIX}") from None
         except (aiohttp.ClientSSLError, ValueError) as error:
             fix = "Check the URL, the key and the server's certificate."
             raise Unusable(f"Cannot call {self._shown_as} ({type(error).__name__}). {fix}") from None

@@ -1,5 +1,6 @@
 """A repository at another commit. Only objects are ever added: the checkout, index and stash are not touched."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from mizan_action.support.git import GitError, git, git_bytes, try_git
 from mizan_action.support.watchdog import temporary_folder
 
+_LFS_POINTER = b"version https://git-lfs"
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 
 
@@ -58,11 +60,20 @@ def checked_out(root: Path, commit: str, *, whole: bool = False, trusted: bool =
         if whole or not prefix:
             write_tree(Path(top), commit, tree, trusted=trusted)
         elif git(Path(top), "ls-tree", "-d", commit, "--", prefix.rstrip("/")):
+            _copy_attributes(Path(top), prefix, tree)
             write_tree(Path(top), f"{commit}:{prefix}", tree, prefix=prefix, trusted=trusted)
         if not (tree / prefix).resolve().is_relative_to(tree):
             raise GitError(f"At that commit '{prefix}' leads out of the repository.")
         (tree / prefix).mkdir(parents=True, exist_ok=True)
         yield tree / prefix
+
+
+def _copy_attributes(top: Path, prefix: str, tree: Path) -> None:
+    """The folders above `prefix` say which of its files are in Git LFS."""
+    (tree / prefix).mkdir(parents=True)
+    for path in (folder / ".gitattributes" for folder in Path(prefix).parents):
+        if (top / path).is_file():
+            (tree / path).write_bytes((top / path).read_bytes())
 
 
 def write_tree(
@@ -73,11 +84,26 @@ def write_tree(
     private = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", f"--work-tree={folder}"]
     private += [f"--git-dir={git_dir}"] if git_dir else []
     with temporary_folder() as scratch:
-        # An untrusted commit's .lfsconfig could point git-lfs, and its credentials, at any server.
-        env = {"GIT_INDEX_FILE": f"{scratch}/index", **({} if trusted else {"GIT_LFS_SKIP_SMUDGE": "1"})}
+        env = {"GIT_INDEX_FILE": f"{scratch}/index"}
         under = [f"--prefix={prefix}"] if prefix else []
         git(top, *private, "read-tree", "--no-recurse-submodules", *under, tree, env=env)
-        git(top, *private, "checkout-index", "--all", env=env)
+        git(top, *private, "checkout-index", "--all", env=env | {"GIT_LFS_SKIP_SMUDGE": "1"})
+        # An untrusted commit's .lfsconfig could point git-lfs, and its credentials, at any server.
+        large = git(top, *private, "ls-files", "-z", ":(top,attr:filter=lfs)", env=env) if trusted else ""
+        if needed := _fetched_by_head(top, large.split("\0")[:-1]):
+            names = b"\0".join(map(os.fsencode, needed))
+            git_bytes(top, *private, "checkout-index", "--force", "-z", "--stdin", stdin=names, env=env)
+
+
+def _fetched_by_head(top: Path, names: list[str]) -> list[str]:
+    """Of these Git LFS files, those that the head does not do without. One that it lacks may have been renamed."""
+    present = [name for name in names if (top / name).is_file()]
+    pointers = set()
+    for name in present:
+        with (top / name).open("rb") as stream:
+            if stream.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                pointers.add(name)
+    return [] if present and len(pointers) == len(present) else [name for name in names if name not in pointers]
 
 
 def make_repository(top: Path, commit: str, folder: Path) -> None:

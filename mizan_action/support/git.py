@@ -58,7 +58,7 @@ def git_bytes(
         raise GitError("git is not installed, or is not on PATH.") from None
 
     timeout = timeout or TIME_LIMIT_SECONDS
-    command = [Git.GIT_PYTHON_GIT_EXECUTABLE, "-C", str(folder), *arguments]
+    command = [Git.GIT_PYTHON_GIT_EXECUTABLE, *_trust_in_workspace(folder), "-C", str(folder), *arguments]
     # In a session of its own, ssh has no terminal to prompt on, and git can be ended with all its helpers.
     running = Git().execute(
         command, subprocess.PIPE, as_process=True, env={**_NO_PROMPTS, **(env or {})}, start_new_session=True
@@ -77,3 +77,12 @@ def git_bytes(
         reason = without_logins(complaint.decode(errors="replace")).replace("fatal: ", "")
         raise GitError(one_line(reason, 500) or f"git exited with status {process.returncode}.")
     return bytes(output)
+
+
+def _trust_in_workspace(folder: Path) -> list[str]:
+    """In a container job the checkout belongs to another user than root, and git refuses it for that."""
+    if not (workspace := os.environ.get("GITHUB_WORKSPACE")):
+        return []
+    place, top = folder.resolve(), Path(workspace).resolve()
+    inside = [each for each in (place, *place.parents) if each.is_relative_to(top)]
+    return [part for each in inside for part in ("-c", f"safe.directory={each.as_posix()}")]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mizan_action.calls.caller import Caller
 from mizan_action.judges.protocol import Reply
+from mizan_action.support.network import NETWORK_VARIABLES
 from mizan_action.support.redaction import without_logins
 
 Values = dict[str, str]
@@ -16,7 +17,7 @@ Values = dict[str, str]
 
 _PASSED_ON = frozenset(
     {"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TERM", "TMPDIR", "TEMP", "TMP", "CI"}
-    | {"VIRTUAL_ENV", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "XDG_CACHE_HOME"}
+    | {"VIRTUAL_ENV", "LD_LIBRARY_PATH", "XDG_CACHE_HOME", *NETWORK_VARIABLES}
     | {"SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA"}
 )
 # By whole words, since MAX_TOKENS, KEYWORDS and AUTHOR decide answers.

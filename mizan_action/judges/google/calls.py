@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from mizan_action.judges.http import retry_after_in
 from mizan_action.judges.protocol import BadReply, JudgeError, Transient, Unusable
 from mizan_action.judges.threads import in_daemon_thread
+from mizan_action.support.network import TRUST_FIX
 from mizan_action.support.redaction import redacted
 from mizan_action.support.text import one_line
 
@@ -44,9 +45,7 @@ def _judge_error(error: Exception, url: str, secrets: tuple[str, ...]) -> JudgeE
     while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
         causes.append(cause)
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
-        return Unusable(
-            f"The certificate of {url} cannot be verified. Check the endpoint, and any proxy's certificate."
-        )
+        return Unusable(f"The certificate of {url} cannot be verified. {TRUST_FIX}")
     if any(isinstance(cause, TimeoutError) for cause in causes):
         return Transient(f"No answer from {url} in time. MIZAN_JUDGE_TIMEOUT sets how long to wait.")
     if faults := [cause for cause in causes if isinstance(cause, OSError)]:

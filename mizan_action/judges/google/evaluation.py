@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from google.auth.credentials import Credentials
 from google.cloud.aiplatform_v1beta1.services.evaluation_service import EvaluationServiceClient
@@ -14,16 +14,20 @@ from mizan_action.judges.google.content import file_part
 from mizan_action.judges.google.pool import Pool
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import Evaluation, RubricGeneration
+from mizan_action.support.network import authorities_file
 
 _NO_CHOICE = "PAIRWISE_CHOICE_UNSPECIFIED"
 
 
 class EvaluationService:
     def __init__(self, url: str, timeout: float, credentials: Credentials) -> None:
-        options = {"api_endpoint": url}
-        self._clients = Pool(
-            lambda: EvaluationServiceClient(transport="rest", credentials=credentials, client_options=options)
-        )
+        def connect() -> EvaluationServiceClient:
+            options = {"api_endpoint": url}
+            client = EvaluationServiceClient(transport="rest", credentials=credentials, client_options=options)
+            cast(Any, client.transport)._session.verify = authorities_file() or True  # No option sets it.
+            return client
+
+        self._clients = Pool(connect)
         self._timeout = timeout
 
     def evaluate(self, request: Evaluation, parent: str, model: str, uris: Mapping[str, str]) -> dict[str, Any]:

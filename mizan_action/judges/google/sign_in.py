@@ -12,6 +12,7 @@ from google.auth.transport.requests import Request
 
 from mizan_action.judges.google.advice import SIGN_IN
 from mizan_action.judges.protocol import JudgeError, Transient, Unusable
+from mizan_action.support.network import authorities_file
 from mizan_action.support.redaction import redacted
 from mizan_action.support.text import one_line
 
@@ -42,6 +43,7 @@ class SharedCredentials(Credentials):
         self._failure: JudgeError | None = None
         self._last_status = 0
         self._session = requests.Session()
+        self._session.verify = authorities_file() or True
         self._session.hooks["response"].append(self._note)
 
     @property

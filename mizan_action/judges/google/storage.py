@@ -1,7 +1,6 @@
 """Cloud Storage, through google-cloud-storage. Every method blocks."""
 
 import threading
-from contextlib import suppress
 
 from google.api_core.exceptions import PreconditionFailed
 from google.auth.credentials import AnonymousCredentials, Credentials
@@ -11,7 +10,9 @@ from mizan_action.judges.google.pool import Pool
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import JudgeError
 from mizan_action.support import limits
+from mizan_action.support.network import authorities_file
 from mizan_action.support.settings import Settings
+from mizan_action.support.text import one_line
 
 _FOLDER = "mizan-staging"
 _CHUNK_BYTES = 8 * limits.MIB
@@ -24,7 +25,13 @@ class Storage:
         self.url = emulator or "https://storage.googleapis.com"
         # No safeguard covers the emulator's address, so it gets no token.
         signed_in = AnonymousCredentials() if emulator else credentials
-        self._clients = Pool(lambda: Client(None, signed_in, client_options={"api_endpoint": self.url}))
+
+        def connect() -> Client:
+            client = Client(None, signed_in, client_options={"api_endpoint": self.url})
+            client._http.verify = authorities_file() or True  # No option sets it.
+            return client
+
+        self._clients = Pool(connect)
         self._options = {"timeout": timeout, "retry": None}
         self._uploads = threading.Semaphore(_UPLOADS_AT_ONCE)
 
@@ -43,8 +50,13 @@ class Storage:
             if always_write or not blob.exists(**self._options):
                 if media.has_changed():
                     raise JudgeError(f"'{media.shown_as}' changed during the run. Run again.")
-                # The precondition fails if another run got there first, with the same bytes.
-                with suppress(PreconditionFailed), media.open() as stream:
-                    described = {"size": media.size, "content_type": media.mime_type}
-                    blob.upload_from_file(stream, **described, if_generation_match=0, **self._options)
+                described = {"size": media.size, "content_type": media.mime_type}
+                try:
+                    with media.open() as stream:
+                        blob.upload_from_file(stream, **described, if_generation_match=0, **self._options)
+                except PreconditionFailed as error:
+                    # Another run may have got there first, with the same bytes. But a policy's refusal is a 412 too.
+                    if not blob.exists(**self._options):
+                        said = f"Cloud Storage answered 412: {one_line(error.message, 400)}"
+                        raise JudgeError(f"Cannot stage files in gs://{bucket}. {said} Check its policies.") from None
         return f"gs://{bucket}/{name}"
