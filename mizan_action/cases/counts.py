@@ -13,6 +13,8 @@ class CaseCounts:
     by_tags: Counter[tuple[str, ...]] = field(default_factory=Counter)
     templates: dict[str, MetricTemplate | None] = field(default_factory=dict)
     """By id, the templates that assertions score with. None stands for the repository's template of that id."""
+    embedders: set[str] = field(default_factory=set)
+    """The embedding models that they use."""
     has_assertions: bool = False
 
     def add(self, case: Case) -> None:

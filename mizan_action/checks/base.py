@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -44,6 +44,9 @@ class Score(NamedTuple):
 class Scorer(Protocol):
     async def __call__(self, template_id: str, case: Case) -> Score:
         """Scores the case with one of the templates that the set's checks have named."""
+
+    async def vectors(self, model: str, texts: Sequence[str]) -> list[Sequence[float]]:
+        """The texts' embeddings, each of length one, by a model that the set's checks have named."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +98,11 @@ class Check(ABC):
     def template(cls, value: Any, options: Mapping[str, Any]) -> MetricTemplate | str | None:
         """The template that it scores with, or that template's id, so that the run can plan its judge."""
         return None
+
+    @classmethod
+    def embedder(cls, options: Mapping[str, Any]) -> str:
+        """The embedding model that it uses, if any, so that the run can plan its calls."""
+        return ""
 
     @classmethod
     def faults(cls, value: Any, options: Mapping[str, Any], root: Path) -> Iterable[CheckError]:

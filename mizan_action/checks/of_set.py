@@ -33,12 +33,14 @@ class SetAssertions:
         return [*self.shared, *self.own(case)] if case.assertions else self.shared
 
     def count(self, assertions: Iterable[Assertion], counts: CaseCounts) -> None:
-        """Note the templates that these assertions score with."""
+        """Note the templates and the embedding models that these assertions score with."""
         for assertion in assertions:
             if isinstance(template := assertion.template, str):
                 counts.templates[template] = None
             elif template:
                 counts.templates[template.id] = template
+            elif model := assertion.kind.embedder(assertion.options):
+                counts.embedders.add(model)
 
     @property
     def output(self) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mizan_action.checks import judge, metric, text, tools, usage, values
+from mizan_action.checks import judge, metric, similar, text, tools, usage, values
 from mizan_action.checks.base import Check
 
 _ALL: tuple[type[Check], ...] = (
@@ -20,6 +20,7 @@ _ALL: tuple[type[Check], ...] = (
     tools.CallsTools,
     judge.JudgeCheck,
     metric.MetricCheck,
+    similar.Similar,
     usage.MaxLatency,
     usage.MaxCost,
     usage.MaxTokens,
@@ -32,6 +33,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "path": {"type": "string", "description": "A JMESPath into a JSON answer. One that finds nothing fails."},
     "ignoreCase": {"type": "boolean", "description": "Upper and lower case count as the same."},
     "min": {"type": ["number", "boolean"], "description": "The least score that passes."},
+    "model": {"type": "string", "description": "For similar: a model of the hub, a folder, or openai:<id>."},
 }
 
 

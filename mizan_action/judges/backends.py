@@ -1,9 +1,12 @@
 """Choosing a judge by its name, and making it."""
 
 import logging
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Literal, NamedTuple
 
+from mizan_action.judges.embeddings.on_cpu import CpuEmbedder
+from mizan_action.judges.embeddings.openai import OpenAIEmbedder
 from mizan_action.judges.protocol import Judge
 from mizan_action.manifests.model_names import Backend, backends, misrouted, parse_judge_name, prefix_hint
 from mizan_action.support.errors import UsageError
@@ -56,6 +59,14 @@ class Judges:
                 log.warning("%s %s", misrouted(name), fix, extra={"once": True})
             self._by_name[name] = resolve_name(backend.judge)(name, model, self.settings)
         return self._by_name[name]
+
+    def embedder(self, name: str, root: Path) -> Judge:
+        """An embedding model. A folder's path starts from `root`."""
+        if (key := f"embedder {name}") not in self._by_name:
+            is_hosted = name.startswith("openai:")
+            made = OpenAIEmbedder(name, self.settings) if is_hosted else CpuEmbedder(name, root, self.settings)
+            self._by_name[key] = made
+        return self._by_name[key]
 
     async def close(self) -> None:
         for judge in self._by_name.values():

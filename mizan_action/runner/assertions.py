@@ -3,14 +3,17 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 from mizan_action.calls.caller import Caller, all_of
+from mizan_action.calls.spending import Spending
 from mizan_action.cases.case import TOOL_CALLS, Case
 from mizan_action.cases.values import as_text
 from mizan_action.checks.assertion import Assertion
 from mizan_action.checks.base import CheckError, Score
-from mizan_action.judges.protocol import JudgeError
+from mizan_action.judges.embeddings.base import Embedder, unpacked
+from mizan_action.judges.protocol import Chat, JudgeError
 from mizan_action.records.judgement import ASSERTIONS
 from mizan_action.runner.answers import Answer
 from mizan_action.runner.plan import PlannedMember, SetPlan
@@ -60,6 +63,8 @@ async def apply_assertions(plan: SetPlan, case: Case, answers: Sequence[Answer],
 
 
 def _member(plan: SetPlan, assertion: Assertion) -> PlannedMember | None:
+    if plan.scorers and (model := assertion.kind.embedder(assertion.options)):
+        return plan.scorers.get(f"similar {model}")
     template = assertion.template if plan.scorers else None
     return plan.scorers.get(template if isinstance(template, str) else template.id) if template else None
 
@@ -68,7 +73,7 @@ async def _test(plan: SetPlan, assertion: Assertion, answer: Case, values: dict[
     try:
         tested = await assertion.test(answer, values, plan.assertions.output, _Scorer(plan, caller))
         member = _member(plan, assertion) if answer.must_pass and not tested.holds else None
-        if member and member.judge and not member.judge.smoke_test:
+        if member and member.bound and member.judge and not member.judge.smoke_test:
             # As with a member, one noisy verdict does not fail a mustPass case: two of three do.
             scorers = (_Scorer(plan, caller.again("median", number)) for number in (1, 2))
             others = await all_of(assertion.test(answer, values, plan.assertions.output, each) for each in scorers)
@@ -94,6 +99,14 @@ class _Scorer:
         if (score := bound.score(verdict, label)) is None:
             raise CheckError(f"{template_id} gives no score for this case.", "A choice needs a label in 'expected'.")
         return Score(score, bound.metric.scale.max if bound.metric.scale else None, verdict.explanation)
+
+    async def vectors(self, model: str, texts: Sequence[str]) -> list[Sequence[float]]:
+        embedder, caller = self._plan.scorers[f"similar {model}"].judge, copy(self._caller)
+        assert isinstance(embedder, Embedder)
+        caller.occasion = ()  # A text has one vector, however often it is asked for.
+        if embedder.is_free:
+            caller.spending = Spending()
+        return await all_of(caller.ask(embedder, Chat(text), unpacked) for text in texts)
 
 
 def _shown(values: dict[str, Any], plan: SetPlan) -> Scored:

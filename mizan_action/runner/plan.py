@@ -82,7 +82,7 @@ class SetPlan:
     """None if the answers are stored."""
     base: "BaseSide | None" = None
     scorers: dict[str, PlannedMember] = field(default_factory=dict)
-    """By id, the templates that its assertions score with."""
+    """By id, the templates that its assertions score with, and under "similar NAME" their embedding models."""
     seed: str = ""
     """Decides the order of the cases in a set that may stop early."""
     only: frozenset[int] | None = None
@@ -212,6 +212,9 @@ def plan_set(
         plan.scorers = {
             name: _plan_scorer(repository, spec, name, own, judges, model) for name, own in counts.templates.items()
         }
+        for name in sorted(counts.embedders):
+            embedder = judges.embedder(name, repository.root)
+            plan.scorers[f"similar {name}"] = PlannedMember(MemberRules(metric="similar", model=name), judge=embedder)
     return plan
 
 

@@ -36,6 +36,17 @@ def calling(*calls, text=None):
     return response
 
 
+def embedding(request):
+    """A text's vector is the count of each letter in it."""
+    text = request.get("input")
+    if request.keys() != {"model", "input"} or not text or not isinstance(text, str):
+        return error(400, "'$.input' is invalid.")
+    if len(text) > 4 * 8192:
+        return error(400, "This model's maximum context length is 8192 tokens.")
+    data = [{"index": 0, "embedding": [float(text.count(letter)) for letter in "abcdefghijklmnopqrstuvwxyz"]}]
+    return Response(200, {"data": data, "model": request["model"], "usage": {"prompt_tokens": 10, "total_tokens": 10}})
+
+
 def prompt_of(request):
     content = request["messages"][-1]["content"]
     return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
@@ -91,13 +102,15 @@ class FakeOpenAI(FakeServer):
         return {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": KEY}
 
     def respond(self, call):
-        if (call.method, call.path) != ("POST", "/v1/chat/completions"):
+        if call.method != "POST" or call.path not in ("/v1/chat/completions", "/v1/embeddings"):
             return error(404, f"Unknown request URL: {call.method} {call.path}", "unknown_url")
         if (given := call.headers.get("authorization", "")) != f"Bearer {KEY}":
             return error(401, f"Incorrect API key provided: {given.removeprefix('Bearer ')}", "invalid_api_key")
         request = call.json
         if request["model"] == "no-such-model":
             return error(404, "The model `no-such-model` does not exist.", "model_not_found")
+        if call.path == "/v1/embeddings":
+            return embedding(request)
         if fault := self.fault(request):
             return error(400, fault)
         reply = self.judge(prompt_of(request), request)
