@@ -9,7 +9,7 @@ import typer
 
 from mizan_action.cli.completion import template_ids
 from mizan_action.cli.conventions import Output, OutputOption, command_group
-from mizan_action.cli.registry import print_export
+from mizan_action.cli.registry import export_to_pack
 from mizan_action.cli.tables import print_line
 from mizan_action.support.errors import MizanError
 from mizan_action.support.text import counted, one_line
@@ -44,12 +44,9 @@ def add(
     output: OutputOption = Output.table,
 ) -> None:
     """Write one template of the registry into a pack."""
-    from mizan_action.library.packs import export_templates
-    from mizan_action.support.settings import load_settings
-
     if not template_id:
         raise MizanError("--from is required.")
-    print_export(export_templates(load_settings(), folder, template_id), output)
+    export_to_pack(folder, template_id, "", output)
 
 
 @pack.command()
@@ -61,7 +58,7 @@ def validate(
     output: IgnoredOutput = Output.table,
 ) -> None:
     """Check a pack before sharing it. 'mizan validate' runs the same checks, and can print JSON."""
-    from mizan_action.library.pack_checks import pack_findings
+    from mizan_action.library.packs import pack_findings
     from mizan_action.sources.repository import load_repository
 
     repository = load_repository(path)
@@ -88,11 +85,10 @@ def _print_findings(findings: Sequence["Finding"]) -> None:
 
 def _dry_run(repository: "Repository") -> None:
     from mizan_action.evals.dry_run import try_templates
-    from mizan_action.support.settings import load_settings
 
     failures = 0
     print_line()
-    for trial in try_templates((loaded.value for loaded in repository.templates.values()), load_settings()):
+    for trial in try_templates(loaded.value for loaded in repository.templates.values()):
         print_line(f"dry run {trial.status}: {trial.template_id}" + (f" ({trial.note})" if trial.note else ""))
         failures += trial.status == "failed"
     if failures:

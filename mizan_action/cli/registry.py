@@ -1,7 +1,6 @@
 """mizan registry"""
 
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -12,22 +11,15 @@ from mizan_action.cli.template_flags import given, with_template_flags
 from mizan_action.support.errors import UsageError
 
 if TYPE_CHECKING:
-    from mizan_action.library.packs import ExportReport
     from mizan_action.library.registry import Entry
 
 registry = command_group("Keep templates in your personal registry, and move them to and from packs.")
 
 TemplateId = Annotated[str, typer.Argument(metavar="ID", help="namespace/slug", autocompletion=template_ids)]
 Namespace = Annotated[str, typer.Option(help="Only the ids of this namespace.")]
+Strategy = Literal["newer", "skip", "overwrite", "fork"]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
 _DRY_RUN = "dry run (no changes written): "
-
-
-class Strategy(StrEnum):
-    newer = "newer"
-    skip = "skip"
-    overwrite = "overwrite"
-    fork = "fork"
 
 
 @registry.command()
@@ -59,11 +51,10 @@ def update(
     """Change what the flags name. An import then leaves the template alone, unless told otherwise."""
     from mizan_action.library.authoring import edited_template
     from mizan_action.library.registry import open_registry
-    from mizan_action.support.settings import load_settings
 
     if same_id not in ("", template_id):
         raise UsageError("A template's id cannot change. Create another template instead.")
-    with open_registry(load_settings()) as templates:
+    with open_registry() as templates:
         entry = templates.update(template_id, lambda template: edited_template(template, given(flags)))
     _print_entry(entry, output)
 
@@ -72,9 +63,8 @@ def update(
 def get(template_id: TemplateId, output: OutputOption = Output.table) -> None:
     """Show a template."""
     from mizan_action.library.registry import open_registry
-    from mizan_action.support.settings import load_settings
 
-    with open_registry(load_settings()) as templates:
+    with open_registry() as templates:
         _print_entry(templates.get(template_id), output)
 
 
@@ -89,9 +79,8 @@ def list_templates(
     """List templates, in order of id."""
     from mizan_action.library.entry_views import entry_json
     from mizan_action.library.registry import open_registry
-    from mizan_action.support.settings import load_settings
 
-    with open_registry(load_settings()) as templates:
+    with open_registry() as templates:
         entries = templates.list(namespace, kind, comma_split(tag))[: limit or None]
     if output is Output.json:
         print_json([entry_json(entry) for entry in entries])
@@ -105,9 +94,8 @@ def list_templates(
 def delete(template_id: TemplateId, dry_run: DryRun = False, output: OutputOption = Output.table) -> None:
     """Remove a template."""
     from mizan_action.library.registry import open_registry
-    from mizan_action.support.settings import load_settings
 
-    with open_registry(load_settings()) as templates:
+    with open_registry() as templates:
         (templates.get if dry_run else templates.delete)(template_id)
     if output is Output.json:
         print_json({"ID": template_id, "Deleted": not dry_run, "DryRun": dry_run})
@@ -120,19 +108,20 @@ def import_source(
     source: Annotated[
         str, typer.Argument(help="A folder, a git URL or host/owner/repository. Default: the templates-repo setting.")
     ] = "",
-    strategy: Annotated[Strategy, typer.Option(help="What to do with an id that is already here.")] = Strategy.newer,
+    strategy: Annotated[Strategy, typer.Option(help="What to do with an id that is already here.")] = "newer",
     namespace: Namespace = "",
     dry_run: DryRun = False,
     output: OutputOption = Output.table,
 ) -> None:
     """Bring in the templates of a pack, or of a repository of packs."""
     from mizan_action.library.importing import import_templates
-    from mizan_action.support.settings import load_settings
 
-    settings = load_settings()
-    report = import_templates(settings, source or settings["templates-repo"], strategy.value, namespace, dry_run)
+    report = import_templates(source, strategy, namespace, dry_run)
     if output is Output.json:
-        print_json(report.as_json())
+        origin = {"Type": report.source_type, "Origin": report.origin}
+        totals = {action.capitalize(): count for action, count in report.counts.items()}
+        entries = [{"ID": item.id, "Action": item.action, "Reason": item.reason} for item in report.outcomes]
+        print_json({"Source": origin, "Strategy": strategy, "DryRun": dry_run, **totals, "Entries": entries})
         return
     counts = ", ".join(f"{count} {action}" for action, count in report.counts.items())
     print_line(f"{_DRY_RUN if dry_run else ''}{counts} (source: {report.origin})")
@@ -149,20 +138,22 @@ def export(
     output: OutputOption = Output.table,
 ) -> None:
     """Write templates into a pack, one file each."""
-    from mizan_action.library.packs import export_templates
-    from mizan_action.support.settings import load_settings
-
     if sum(map(bool, (template_id, namespace, everything))) != 1:
         raise UsageError("exactly one of --id, --namespace or --all is required")
-    print_export(export_templates(load_settings(), out, template_id, namespace), output)
+    export_to_pack(out, template_id, namespace, output)
 
 
-def print_export(report: "ExportReport", output: Output) -> None:
+def export_to_pack(folder: str, template_id: str, namespace: str, output: Output) -> None:
+    from mizan_action.library.packs import export_templates
+
+    entries = export_templates(folder, template_id, namespace)
+    written = sum(entry.action == "written" for entry in entries)
     if output is Output.json:
-        print_json(report.as_json())
+        listed = [dict(zip(("ID", "Path", "Action", "Reason"), entry, strict=True)) for entry in entries]
+        print_json({"Dest": folder, "Written": written, "Skipped": len(entries) - written, "Entries": listed})
         return
-    print_line(f"{report.count('written')} written, {report.count('skipped')} skipped (dest: {report.destination})")
-    for entry in report.entries:
+    print_line(f"{written} written, {len(entries) - written} skipped (dest: {folder})")
+    for entry in entries:
         print_line(f"  {entry.action}: {entry.id} " + (f"-> {entry.path}" if entry.path else f"({entry.reason})"))
 
 

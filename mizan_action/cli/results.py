@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -22,11 +21,6 @@ Since = Annotated[str, typer.Option(metavar="WHEN", help="From this date (YYYY-M
 Until = Annotated[str, typer.Option(metavar="WHEN", help="Up to and including this date or time.")]
 Limit = Annotated[int, typer.Option(min=0, help="Only the newest so many; 0 means all.")]
 Runs = Annotated[bool, typer.Option("--runs", help="The members' means from 'mizan run', not single evaluations.")]
-
-
-class Period(StrEnum):
-    day = "day"
-    week = "week"
 
 
 @results.command("list")
@@ -100,7 +94,7 @@ def summary(
 @results.command()
 def trend(
     metric: Annotated[str, typer.Option(metavar="ID", help="The template.", autocompletion=template_ids)],
-    bucket: Annotated[Period, typer.Option(help="In UTC. A week is named for its Monday.")] = Period.day,
+    bucket: Annotated[Literal["day", "week"], typer.Option(help="In UTC. A week is named for its Monday.")] = "day",
     per_criterion: Annotated[bool, typer.Option("--per-criterion", help="Also each criterion's mean.")] = False,
     since: Since = "",
     until: Until = "",
@@ -115,7 +109,7 @@ def trend(
     if not metric:
         raise UsageError("--metric is required.")
     found = select_results(metric, since=since, until=until, runs=runs)
-    points = results_figures.trend(found, weekly=bucket is Period.week, per_criterion=per_criterion)
+    points = results_figures.trend(found, weekly=bucket == "week", per_criterion=per_criterion)
     if output is Output.json:
         print_numbers_json(points)
         return

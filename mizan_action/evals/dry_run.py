@@ -9,7 +9,7 @@ from mizan_action.manifests.lenient import with_autorater
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.kinds import kind_of, metric_for
 from mizan_action.support.errors import MizanError
-from mizan_action.support.settings import Settings
+from mizan_action.support.settings import load_settings
 
 TIME_LIMIT_SECONDS = 120
 
@@ -20,8 +20,8 @@ class TemplateCheck(NamedTuple):
     note: str = ""
 
 
-def try_templates(templates: Iterable[MetricTemplate], settings: Settings) -> Iterator[TemplateCheck]:
-    deadline = time.monotonic() + TIME_LIMIT_SECONDS
+def try_templates(templates: Iterable[MetricTemplate]) -> Iterator[TemplateCheck]:
+    settings, deadline = load_settings(), time.monotonic() + TIME_LIMIT_SECONDS
     for template in templates:
         if not kind_of(template).judged:
             yield TemplateCheck(template.id, "skipped", "it needs no judge")
@@ -32,14 +32,10 @@ def try_templates(templates: Iterable[MetricTemplate], settings: Settings) -> It
                 template.id, "failed", f"not tried within the {TIME_LIMIT_SECONDS} seconds of a dry run"
             )
         else:
-            yield _try(template, settings)
-
-
-def _try(template: MetricTemplate, settings: Settings) -> TemplateCheck:
-    one_call = with_autorater(template, sampling_count=1, flip_enabled=False)
-    try:
-        samples = {name: f"A sample {name}." for name in metric_for(one_call).fields}
-        SingleEval(one_call, samples, settings).run(announce=False)
-    except MizanError as error:
-        return TemplateCheck(template.id, "failed", str(error))
-    return TemplateCheck(template.id, "ok")
+            one_call = with_autorater(template, sampling_count=1, flip_enabled=False)
+            try:
+                samples = {name: f"A sample {name}." for name in metric_for(one_call).fields}
+                SingleEval(one_call, samples, settings).run(announce=False)
+                yield TemplateCheck(template.id, "ok")
+            except MizanError as error:
+                yield TemplateCheck(template.id, "failed", str(error))

@@ -4,12 +4,12 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime, time
+from functools import partial
 
 from mizan_action.evals.lookup import Templates
 from mizan_action.results.record import SET_RUN, SINGLE, Result, timestamp
-from mizan_action.results.store import Query, ResultsStore
+from mizan_action.results.store import ResultsStore
 from mizan_action.support.errors import MizanError
 from mizan_action.support.findings import Unreadable
 from mizan_action.support.settings import load_settings
@@ -38,10 +38,10 @@ def select_results(
         templates = Templates(settings)
         ids = [name for name in store.template_ids() if _tags(templates, name).issuperset(tags)]
     kind = "" if runs is None else SET_RUN if runs else SINGLE
-    query = Query(ids, namespace, _moment("--since", since), _moment("--until", until), limit, kind)
-    if kind == SINGLE and list(store.find(replace(query, kind=SET_RUN, limit=1))):
+    find = partial(store.find, ids, namespace, _moment("--since", since), _moment("--until", until))
+    if kind == SINGLE and list(find(SET_RUN, limit=1)):
         logging.getLogger("mizan").info("the means that 'mizan run' stored are left out; --runs shows them instead")
-    return store.find(query)
+    return find(kind, limit)
 
 
 def _tags(templates: Templates, template_id: str) -> set[str]:
@@ -59,9 +59,7 @@ def _moment(flag: str, typed: str) -> str:
         if parts := _MOMENT.fullmatch(typed.strip().upper()):
             moment = datetime.fromisoformat(parts[0])
             if flag == "--until" and not parts["fraction"]:
-                last = time.max
-                moment = (
-                    moment.replace(microsecond=last.microsecond) if parts["time"] else datetime.combine(moment, last)
-                )
+                last = moment.time().replace(microsecond=999_999) if parts["time"] else time.max
+                moment = datetime.combine(moment, last, moment.tzinfo)
             return timestamp(moment.replace(tzinfo=moment.tzinfo or UTC))
     raise MizanError(f"{flag} '{typed}' is not a date such as 2026-08-17, or a time such as 2026-08-17T09:30:00Z.")

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from mizan_action.library.registry import Entry
-from mizan_action.manifests.content_hash import canonical_json, provenance_json
+from mizan_action.manifests.content_hash import canonical_json, content_hash, provenance_json
 from mizan_action.manifests.writer import template_document
 from mizan_action.metrics.kinds import added_keys, kind_of
 
@@ -48,7 +48,7 @@ def entry_json(entry: Entry) -> dict[str, Any]:
         **present("ratingRubric", "rubricDetail", "rubricProvenance", "heuristic", "native", "scale", "examples"),
         **present(*added_keys()),
         "Source": entry.source,
-        "ContentHash": entry.content_hash,
+        "ContentHash": content_hash(entry.template),
         "Dirty": entry.dirty,
         "CreatedAt": entry.created_at,
         "UpdatedAt": entry.updated_at,

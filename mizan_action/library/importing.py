@@ -2,12 +2,10 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 from mizan_action.library.registry import Entry, now, open_registry
 from mizan_action.manifests.template import MetricTemplate
@@ -16,34 +14,15 @@ from mizan_action.sources.git_urls import is_git_source, parse_remote
 from mizan_action.sources.pack_templates import read_templates
 from mizan_action.sources.remote import fetch, snapshot_folder
 from mizan_action.support.errors import MizanError
-from mizan_action.support.settings import Settings
+from mizan_action.support.settings import Settings, load_settings
 from mizan_action.validation.changes import differ
 
 log = logging.getLogger("mizan")
 
 Action = Literal["inserted", "updated", "skipped", "conflicted", "unchanged", "forked"]
-State = Literal["dirty", "newer", "older", "same version"]
 Find = Callable[[str], Entry | None]
 
 _PULL = "--strategy overwrite or fork takes upstream's"
-_UNCHANGED = "unchanged (same content)"
-_KEPT: tuple[Action, str] = ("skipped", "skipped: already in the registry")
-_OVERWRITTEN: tuple[Action, str] = ("updated", "overwritten by upstream")
-_UPDATED: tuple[Action, str] = ("updated", "updated to newer upstream version")
-_AHEAD: tuple[Action, str] = ("skipped", "skipped: local version is newer than upstream")
-_FORKED: tuple[Action, str] = ("forked", "")
-# What each strategy does with an incoming template whose content differs from the local one.
-_RECONCILIATION: dict[str, dict[State, tuple[Action, str]]] = {
-    "newer": {
-        "dirty": ("skipped", f"skipped: local edit (dirty); {_PULL}"),
-        "newer": _UPDATED,
-        "older": _AHEAD,
-        "same version": ("conflicted", f"conflict: same version, different content; {_PULL}"),
-    },
-    "skip": {"dirty": _KEPT, "newer": _KEPT, "older": _KEPT, "same version": _KEPT},
-    "overwrite": {"dirty": _OVERWRITTEN, "newer": _OVERWRITTEN, "older": _OVERWRITTEN, "same version": _OVERWRITTEN},
-    "fork": {"dirty": _FORKED, "newer": _UPDATED, "older": _AHEAD, "same version": _FORKED},
-}
 
 
 class Imported(NamedTuple):
@@ -53,33 +32,21 @@ class Imported(NamedTuple):
     to_store: MetricTemplate | None = None
 
 
-@dataclass(frozen=True)
-class ImportReport:
+class ImportReport(NamedTuple):
     source_type: Literal["local", "git"]
     origin: str
-    strategy: str
-    dry_run: bool
     outcomes: Sequence[Imported]
 
     @property
     def counts(self) -> dict[Action, int]:
-        counted = Counter(outcome.action for outcome in self.outcomes)
-        return {action: counted[action] for action in get_args(Action)}
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "Source": {"Type": self.source_type, "Origin": self.origin},
-            "Strategy": self.strategy,
-            "DryRun": self.dry_run,
-            **{action.capitalize(): count for action, count in self.counts.items()},
-            "Entries": [{"ID": item.id, "Action": item.action, "Reason": item.reason} for item in self.outcomes],
-        }
+        return {action: sum(each.action == action for each in self.outcomes) for action in get_args(Action)}
 
 
-def import_templates(settings: Settings, source: str, strategy: str, namespace: str, dry_run: bool) -> ImportReport:
+def import_templates(source: str, strategy: str, namespace: str, dry_run: bool) -> ImportReport:
     """Imports all of a source's templates or none, as every file is read before anything is stored."""
+    settings = load_settings()
     with open_registry(settings) as registry:
-        source_type, origin, folder = _locate(settings, source)
+        source_type, origin, folder = _locate(settings, source or settings["templates-repo"])
         templates = [loaded.value for loaded in read_templates(folder, origin)]
         templates = [template for template in templates if namespace in ("", _namespace(template))]
         if not templates:
@@ -101,7 +68,7 @@ def import_templates(settings: Settings, source: str, strategy: str, namespace: 
                 if stored := outcome.to_store:
                     entry = _imported(stored, origin, find(stored.id))
                     written[stored.id] = entry if dry_run else registry.put(entry)
-    return ImportReport(source_type, origin, strategy, dry_run, outcomes)
+    return ImportReport(source_type, origin, outcomes)
 
 
 def _locate(settings: Settings, source: str) -> tuple[Literal["local", "git"], str, Path]:
@@ -119,18 +86,21 @@ def _reconcile(incoming: MetricTemplate, strategy: str, find: Find) -> Imported:
     if local is None:
         return Imported(incoming.id, "inserted", "", incoming)
     if not differ(local.template, incoming):
-        return Imported(incoming.id, "unchanged", _UNCHANGED)
-    action, reason = _RECONCILIATION[strategy][_state(local, incoming)]
-    if action == "forked":
+        return Imported(incoming.id, "unchanged", "unchanged (same content)")
+    if strategy == "skip":
+        return Imported(incoming.id, "skipped", "skipped: already in the registry")
+    if strategy == "overwrite":
+        return Imported(incoming.id, "updated", "overwritten by upstream", incoming)
+    # The strategies newer and fork differ only where the versions do not decide.
+    if not local.dirty and (order := version_order(incoming.metadata.version, local.template.metadata.version)):
+        if order > 0:
+            return Imported(incoming.id, "updated", "updated to newer upstream version", incoming)
+        return Imported(incoming.id, "skipped", "skipped: local version is newer than upstream")
+    if strategy == "fork":
         return _fork(incoming, find)
-    return Imported(incoming.id, action, reason, incoming if action == "updated" else None)
-
-
-def _state(local: Entry, incoming: MetricTemplate) -> State:
     if local.dirty:
-        return "dirty"
-    order = version_order(incoming.metadata.version, local.template.metadata.version)
-    return "same version" if not order else "newer" if order > 0 else "older"
+        return Imported(incoming.id, "skipped", f"skipped: local edit (dirty); {_PULL}")
+    return Imported(incoming.id, "conflicted", f"conflict: same version, different content; {_PULL}")
 
 
 def _fork(incoming: MetricTemplate, find: Find) -> Imported:

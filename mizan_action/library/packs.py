@@ -1,11 +1,9 @@
-"""Writing packs: a new one, and the registry's templates into one."""
+"""The work of `mizan pack`: making a pack, writing the registry's templates into one, and checking one."""
 
 import logging
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from mizan_action.library.registry import open_registry
 from mizan_action.manifests.base import API_VERSION
@@ -13,8 +11,10 @@ from mizan_action.manifests.lenient import is_portable_id
 from mizan_action.manifests.pack import NAMESPACE_PATTERN, PACK_FILE
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.writer import dump_yaml, replace_text, template_yaml
+from mizan_action.sources.repository import Repository, pack_folders
 from mizan_action.support.errors import MizanError
-from mizan_action.support.settings import Settings
+from mizan_action.support.findings import Finding
+from mizan_action.validation.validate import validate
 
 log = logging.getLogger("mizan")
 
@@ -24,23 +24,6 @@ class Exported(NamedTuple):
     path: str
     action: Literal["written", "skipped"]
     reason: str = ""
-
-
-@dataclass(frozen=True)
-class ExportReport:
-    destination: str
-    entries: Sequence[Exported]
-
-    def count(self, action: str) -> int:
-        return sum(entry.action == action for entry in self.entries)
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "Dest": self.destination,
-            "Written": self.count("written"),
-            "Skipped": self.count("skipped"),
-            "Entries": [dict(zip(("ID", "Path", "Action", "Reason"), entry, strict=True)) for entry in self.entries],
-        }
 
 
 def init_pack(folder: Path, namespace: str) -> None:
@@ -62,9 +45,9 @@ def init_pack(folder: Path, namespace: str) -> None:
         raise MizanError(f"Cannot make a pack in {folder}: {error.strerror}.") from None
 
 
-def export_templates(settings: Settings, destination: str, template_id: str = "", namespace: str = "") -> ExportReport:
+def export_templates(destination: str, template_id: str = "", namespace: str = "") -> list[Exported]:
     """Writes one template, one namespace or all into a pack. If anything is refused, nothing is written."""
-    with open_registry(settings) as registry:
+    with open_registry() as registry:
         selected = [registry.get(template_id)] if template_id else registry.list(namespace)
     if not selected:
         log.warning("the registry has no templates%s", f" in the namespace '{namespace}'" if namespace else "")
@@ -80,7 +63,7 @@ def export_templates(settings: Settings, destination: str, template_id: str = ""
             raise MizanError(f"{first.id} and {template.id} would both be written to {name}. {fix}")
         entries.append(Exported(template.id, name, "written"))
     _write(Path(destination), files)
-    return ExportReport(destination, entries)
+    return entries
 
 
 def _write(folder: Path, files: dict[str, MetricTemplate]) -> None:
@@ -93,3 +76,13 @@ def _write(folder: Path, files: dict[str, MetricTemplate]) -> None:
             replace_text(folder / name, template_yaml(template), mode=0o600)
     except OSError as error:
         raise MizanError(f"Cannot write to {folder}: {error.strerror}.") from None
+
+
+def pack_findings(repository: Repository) -> list[Finding]:
+    """As in the original Mizan, a pack with nothing in it yet passes."""
+    if not pack_folders(repository.root):
+        raise MizanError(f"no packs found in {repository.root / 'packs'}. Make one with 'mizan pack init'.")
+    return [
+        finding.model_copy(update={"severity": "warning"}) if finding.rule == "no-manifests" else finding
+        for finding in validate(repository)
+    ]

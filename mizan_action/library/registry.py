@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from mizan_action.manifests.content_hash import content_hash
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.writer import template_document
 from mizan_action.metrics.kinds import KINDS, canonical_kind
 from mizan_action.support.database import REGISTRY_APPLICATION_ID, Migration, open_database, transaction
 from mizan_action.support.errors import MizanError
 from mizan_action.support.findings import did_you_mean
-from mizan_action.support.settings import Settings
+from mizan_action.support.settings import Settings, load_settings
 
 MIGRATIONS: list[Migration] = [
     [
@@ -46,10 +45,6 @@ class Entry:
     created_at: str = ""
     updated_at: str = ""
     imported_at: str = ""
-
-    @property
-    def content_hash(self) -> str:
-        return content_hash(self.template)
 
 
 class Registry:
@@ -134,6 +129,6 @@ class Registry:
 
 
 @contextmanager
-def open_registry(settings: Settings) -> Iterator[Registry]:
+def open_registry(settings: Settings | None = None) -> Iterator[Registry]:
     with ExitStack() as resources:
-        yield Registry(settings.path("registry-db"), resources)
+        yield Registry((settings or load_settings()).path("registry-db"), resources)

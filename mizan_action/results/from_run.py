@@ -4,15 +4,7 @@ import logging
 import shlex
 
 from mizan_action.records.run import MemberResult, RunRecord, SetResult
-from mizan_action.results.record import (
-    SET_RUN,
-    AutoraterRef,
-    Outcome,
-    Result,
-    invocation_of,
-    template_ref,
-    this_release,
-)
+from mizan_action.results.record import SET_RUN, AutoraterRef, Outcome, Result, invocation_of, template_ref
 from mizan_action.results.store import ResultsStore
 from mizan_action.support.errors import MizanError
 from mizan_action.support.settings import load_settings
@@ -28,11 +20,10 @@ def store_members(record: RunRecord) -> None:
         return
     try:
         settings = load_settings()
-        invocation, release = invocation_of(shlex.join(record.command), settings), this_release()
+        invocation = invocation_of(shlex.join(record.command), settings)
         ResultsStore(settings).add(
             Result(
                 run_kind=SET_RUN,
-                mizan=release,
                 invocation=invocation,
                 template=template_ref(each),
                 autorater=AutoraterRef(model=each.model or ""),

@@ -7,6 +7,7 @@ import platform
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -46,7 +47,8 @@ class Release(Part):
     date: str
 
 
-def this_release() -> Release:
+@cache
+def _this_release() -> Release:
     return Release(**current_build()._asdict())
 
 
@@ -140,7 +142,7 @@ class Result(Part):
     run_id: str = Field(default_factory=lambda: str(ULID()))
     run_at: str = Field(default_factory=lambda: timestamp(datetime.now(UTC)))
     run_kind: str = SINGLE
-    mizan: Release = Field(default_factory=this_release)
+    mizan: Release = Field(default_factory=_this_release)
     invocation: Invocation
     template: TemplateRef
     autorater: AutoraterRef = Field(default_factory=AutoraterRef)

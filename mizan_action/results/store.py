@@ -5,7 +5,6 @@ import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 
 from mizan_action.cases.values import sendable
 from mizan_action.results.record import Result
@@ -25,18 +24,6 @@ MIGRATIONS: list[Migration] = [
         "CREATE INDEX results_by_template ON results (template_id, run_at)",
     ],
 ]
-
-
-@dataclass(frozen=True)
-class Query:
-    template_ids: Sequence[str] | None = None
-    """None selects every template."""
-    namespace: str = ""
-    since: str = ""
-    until: str = ""
-    """Both are inclusive, and written by `timestamp`."""
-    limit: int = 0
-    kind: str = ""
 
 
 class ResultsStore:
@@ -68,20 +55,21 @@ class ResultsStore:
         with self._open() as connection:
             return [row[0] for row in connection.execute("SELECT DISTINCT template_id FROM results")]
 
-    def find(self, query: Query) -> Iterator[Result]:
-        """The results that match, newest first."""
-        ids = None if query.template_ids is None else json.dumps(list(map(sendable, query.template_ids)))
+    def find(
+        self, ids: Sequence[str] | None, namespace: str, since: str, until: str, kind: str, limit: int
+    ) -> Iterator[Result]:
+        """The results that match, newest first. `ids` of None means every template, and the times are inclusive."""
         filters = {
-            "template_id IN (SELECT value FROM json_each(?))": ids,
-            "instr(template_id, ? || '/') = 1": sendable(query.namespace),
-            "run_at >= ?": query.since,
-            "run_at <= ?": query.until,
-            "json_extract(document, '$.RunKind') = ?": query.kind,
+            "template_id IN (SELECT value FROM json_each(?))": ids is not None and json.dumps([*map(sendable, ids)]),
+            "instr(template_id, ? || '/') = 1": sendable(namespace),
+            "run_at >= ?": since,
+            "run_at <= ?": until,
+            "json_extract(document, '$.RunKind') = ?": kind,
         }
         given = {condition: value for condition, value in filters.items() if value}
         where = " AND ".join(given) or "1"
         statement = f"SELECT * FROM results WHERE {where} ORDER BY run_at DESC, rowid DESC LIMIT ?"
-        limit = min(query.limit, sys.maxsize) or -1
+        limit = min(limit, sys.maxsize) or -1
         with self._open() as connection:
             yield from map(self._result, connection.execute(statement, [*given.values(), limit]))
 
