@@ -42,12 +42,8 @@ def hashed_keys(model: type[BaseModel]) -> set[str]:
 def looser_keys(before: BaseModel, after: BaseModel) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
     """Each key that has been loosened, by its path as it is spelt in files, with its old and its new value."""
     for name, field in type(after).model_fields.items():
-        key, old, new, loosens = (
-            field.alias or name,
-            getattr(before, name),
-            getattr(after, name),
-            declared(field, Loosens),
-        )
+        key, loosens = field.alias or name, declared(field, Loosens)
+        old, new = getattr(before, name), getattr(after, name)
         if loosens is None and isinstance(old, BaseModel) and isinstance(new, BaseModel):
             yield from (((key, *path), was, now) for path, was, now in looser_keys(old, new))
         elif old != new and _is_looser(loosens, old, new):

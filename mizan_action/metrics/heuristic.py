@@ -9,7 +9,7 @@ from typing import ClassVar
 from mizan_action.cases.values import as_json
 from mizan_action.judges.media import Media
 from mizan_action.manifests.placeholders import fill_known, placeholders
-from mizan_action.manifests.template import Heuristic, HeuristicType, MetricTemplate, TemplateSpec
+from mizan_action.manifests.template import Heuristic, MetricTemplate, TemplateSpec
 from mizan_action.metrics.base import ComputedMetric, Fields, MetricError, Options, Rules, Template, Verdict
 from mizan_action.metrics.json_schemas import compile_pattern, compile_schema, dangling_references, literal_pattern
 from mizan_action.metrics.replies import strict_json
@@ -18,38 +18,33 @@ from mizan_action.metrics.verdict_types import Boolean
 from mizan_action.support.findings import Finding
 
 Check = Callable[[str], tuple[bool, str]]
+_VERBS = {
+    "contains": ("contains", "does not contain"),
+    "equals": ("equals", "does not equal"),
+    "regex": ("matches", "does not match"),
+}
 
 
-def _folded(rule: Heuristic) -> Callable[[str], str]:
-    return lambda text: unicodedata.normalize("NFC", text.lower() if rule.case_insensitive else text)
-
-
-def _value(rule: Heuristic) -> str:
-    if not rule.value:
+def _text_check(rule: Heuristic, value: str) -> Check:
+    if not value:
         raise MetricError(f"A '{rule.type}' heuristic needs a value.")
-    return rule.value
+    pattern = compile_pattern(("(?i)" if rule.case_insensitive else "") + value) if rule.type == "regex" else None
+    verb, negated = _VERBS[rule.type]
+
+    def fold(text: str) -> str:
+        return unicodedata.normalize("NFC", text.lower() if rule.case_insensitive else text)
+
+    def check(text: str) -> tuple[bool, str]:
+        if pattern:
+            holds = pattern.search(text) is not None
+        else:
+            holds = fold(value) in fold(text) if rule.type == "contains" else fold(value) == fold(text)
+        return holds, f"the text {verb if holds else negated} {value!r}"
+
+    return check
 
 
-def _said(holds: bool, verb: str, negated: str, what: str) -> tuple[bool, str]:
-    return holds, f"the text {verb if holds else negated} {what!r}"
-
-
-def _contains(rule: Heuristic) -> Check:
-    fold, value = _folded(rule), _value(rule)
-    return lambda text: _said(fold(value) in fold(text), "contains", "does not contain", value)
-
-
-def _equals(rule: Heuristic) -> Check:
-    fold, value = _folded(rule), _value(rule)
-    return lambda text: _said(fold(value) == fold(text), "equals", "does not equal", value)
-
-
-def _regex(rule: Heuristic) -> Check:
-    pattern = compile_pattern(("(?i)" if rule.case_insensitive else "") + _value(rule))
-    return lambda text: _said(pattern.search(text) is not None, "matches", "does not match", rule.value)
-
-
-def _json(rule: Heuristic) -> Check:
+def _json_check(rule: Heuristic) -> Check:
     first_fault = None
     if rule.type == "json-schema-valid":
         try:
@@ -70,19 +65,10 @@ def _json(rule: Heuristic) -> Check:
     return check
 
 
-CHECKS: dict[HeuristicType, Callable[[Heuristic], Check]] = {
-    "contains": _contains,
-    "equals": _equals,
-    "regex": _regex,
-    "json-valid": _json,
-    "json-schema-valid": _json,
-}
-
-
 def value_placeholders(spec: TemplateSpec) -> list[str]:
     """The placeholders in a heuristic's value. Its target is left out, as it would be compared with itself."""
     rule = spec.heuristic
-    if rule is None or spec.kind != HeuristicMetric.kind or rule.type not in ("contains", "equals", "regex"):
+    if rule is None or spec.kind != HeuristicMetric.kind or rule.type not in _VERBS:
         return []
     return [name for name in placeholders(rule.value) if name != rule.target]
 
@@ -143,7 +129,8 @@ class HeuristicMetric(ComputedMetric):
     def _check_with(self, texts: dict[str, str]) -> Check:
         if self._rule.type == "regex":
             texts = {name: literal_pattern(text) for name, text in texts.items()}
-        return CHECKS[self._rule.type](self._rule.model_copy(update={"value": fill_known(self._rule.value, texts)}))
+        rule = self._rule
+        return _text_check(rule, fill_known(rule.value, texts)) if rule.type in _VERBS else _json_check(rule)
 
     def compute(self, fields: Fields) -> Verdict:
         if media := [name for name in self.fields if isinstance(fields[name], Media)]:

@@ -11,8 +11,7 @@ from mizan_action.manifests.template import MetricTemplate, TemplateSpec
 from mizan_action.metrics.base import Fields, Metric, MetricError, Options, Rules, Template, Verdict
 from mizan_action.metrics.replies import option_in
 from mizan_action.metrics.rules import undeclared_input, unusable
-from mizan_action.metrics.service import OnService
-from mizan_action.metrics.service_prompt import ServicePrompt
+from mizan_action.metrics.service import OnService, ServicePrompt
 from mizan_action.metrics.structured import PAIR, PROMPT, PROMPT_EXTRAS, StructuredMetric
 from mizan_action.metrics.verdict_types import PREFERENCE_SCORES, Preference, Value
 from mizan_action.support.findings import Finding

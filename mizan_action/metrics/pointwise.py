@@ -9,8 +9,7 @@ from mizan_action.manifests.base import Scale
 from mizan_action.manifests.template import TemplateSpec
 from mizan_action.metrics.base import Fields, Metric, Options
 from mizan_action.metrics.replies import number_in
-from mizan_action.metrics.service import OnService
-from mizan_action.metrics.service_prompt import ServicePrompt
+from mizan_action.metrics.service import OnService, ServicePrompt
 from mizan_action.metrics.structured import PROMPT_EXTRAS, StructuredMetric
 from mizan_action.metrics.verdict_types import Number, Value
 

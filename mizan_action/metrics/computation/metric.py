@@ -1,7 +1,7 @@
 """The table of measures, and the verdict that each one's score becomes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from mizan_action.judges.media import Media
@@ -23,13 +23,13 @@ MEASURES: dict[str, Callable[[Native], Measure]] = {
     "rouge": texts.rouge,
     "tool_call_valid": lambda _: tool_use.call_is_valid,
     "tool_name_match": lambda _: tool_use.name_match,
-    "tool_parameter_key_match": lambda _: tool_use.key_match,
-    "tool_parameter_kv_match": lambda _: tool_use.value_match,
-    "trajectory_exact_match": lambda _: tool_use.exact_match,
-    "trajectory_in_order_match": lambda _: tool_use.in_order_match,
-    "trajectory_any_order_match": lambda _: tool_use.any_order_match,
-    "trajectory_precision": lambda _: tool_use.precision,
-    "trajectory_recall": lambda _: tool_use.recall,
+    "tool_parameter_key_match": lambda _: partial(tool_use.arguments_match, with_values=False),
+    "tool_parameter_kv_match": lambda _: partial(tool_use.arguments_match, with_values=True),
+    "trajectory_exact_match": lambda _: lambda *sides: tool_use.Trajectories(*sides).exact_match(),
+    "trajectory_in_order_match": lambda _: lambda *sides: tool_use.Trajectories(*sides).in_order_match(),
+    "trajectory_any_order_match": lambda _: lambda *sides: tool_use.Trajectories(*sides).any_order_match(),
+    "trajectory_precision": lambda _: lambda *sides: tool_use.Trajectories(*sides).precision(),
+    "trajectory_recall": lambda _: lambda *sides: tool_use.Trajectories(*sides).recall(),
     "trajectory_single_tool_use": tool_use.single_tool_use,
 }
 

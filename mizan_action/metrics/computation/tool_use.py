@@ -83,7 +83,7 @@ def name_match(response: Any, reference: Any) -> Verdict:
     return _same_name(_made(response), wanted)
 
 
-def _arguments_match(response: Any, reference: Any, with_values: bool) -> Verdict:
+def arguments_match(response: Any, reference: Any, with_values: bool) -> Verdict:
     wanted = _wanted(reference)
     with _reading("reference"):
         expected = wanted[0].arguments if wanted and not wanted[0].name_only else {}
@@ -110,19 +110,11 @@ def _arguments_match(response: Any, reference: Any, with_values: bool) -> Verdic
     return Verdict((total - len(missed)) / total, found + fault)
 
 
-def key_match(response: Any, reference: Any) -> Verdict:
-    return _arguments_match(response, reference, with_values=False)
-
-
-def value_match(response: Any, reference: Any) -> Verdict:
-    return _arguments_match(response, reference, with_values=True)
-
-
 def _step(call: Call, with_input: bool) -> ToolStep:
     return ToolStep(call.name, comparable(call.arguments) if with_input else _ANY_INPUT)
 
 
-class _Trajectories:
+class Trajectories:
     def __init__(self, response: Any, reference: Any) -> None:
         with _reading("reference"):
             self.wanted = [_step(call, not call.name_only) for call in _wanted(reference)]
@@ -153,30 +145,20 @@ class _Trajectories:
         remaining = iter(self.taken)
         return all(any(map(step.is_met_by, remaining)) for step in self.wanted)
 
+    def exact_match(self) -> Verdict:
+        return self.verdict(not self.extra and self.in_order(), order_matters=True)
 
-def exact_match(response: Any, reference: Any) -> Verdict:
-    both = _Trajectories(response, reference)
-    return both.verdict(not both.extra and both.in_order(), order_matters=True)
+    def in_order_match(self) -> Verdict:
+        return self.verdict(self.in_order(), order_matters=True)
 
+    def any_order_match(self) -> Verdict:
+        return self.verdict(not self.missing)
 
-def in_order_match(response: Any, reference: Any) -> Verdict:
-    both = _Trajectories(response, reference)
-    return both.verdict(both.in_order(), order_matters=True)
+    def precision(self) -> Verdict:
+        return self.verdict(self.shared / len(self.taken) if self.taken else not self.wanted)
 
-
-def any_order_match(response: Any, reference: Any) -> Verdict:
-    both = _Trajectories(response, reference)
-    return both.verdict(not both.missing)
-
-
-def precision(response: Any, reference: Any) -> Verdict:
-    both = _Trajectories(response, reference)
-    return both.verdict(both.shared / len(both.taken) if both.taken else not both.wanted)
-
-
-def recall(response: Any, reference: Any) -> Verdict:
-    both = _Trajectories(response, reference)
-    return both.verdict(both.shared / len(both.wanted) if both.wanted else 1)
+    def recall(self) -> Verdict:
+        return self.verdict(self.shared / len(self.wanted) if self.wanted else 1)
 
 
 def single_tool_use(native: Native) -> Callable[[Any, Any], Verdict]:
