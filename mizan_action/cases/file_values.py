@@ -1,14 +1,17 @@
 """`{file: PATH}` as a value: the text of a file of the repository."""
 
+import os
+import tempfile
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from mizan_action.cases.case import Case
-from mizan_action.cases.tracked import tracked_files
 from mizan_action.cases.values import as_json, as_typed, cell_value
 from mizan_action.manifests.text_files import open_text, resolve_inside
 from mizan_action.support import limits
 from mizan_action.support.findings import Finding, Unreadable
+from mizan_action.support.git import try_git
 from mizan_action.support.text import one_line
 
 
@@ -35,7 +38,7 @@ class FileValues:
     def __init__(self, root: Path, media_columns: frozenset[str]) -> None:
         self._root = root
         self._media_columns = media_columns
-        self._tracked = tracked_files(root)
+        self._tracked = _tracked_files(root)
 
     def fill_in(self, case: Case) -> None:
         for column, value in case.values.items():
@@ -55,3 +58,24 @@ class FileValues:
         if column in self._media_columns or column in case.media_columns:
             return name
         return cell_value(file_text(path, self._root), column, case.place)
+
+
+def _tracked_files(root: Path) -> frozenset[Path]:
+    """The files that git tracks under `root`, which may be a temporary checkout. With no git, there are none."""
+    if tree := _temporary_tree(root):
+        return _as_checked_out(tree)
+    names = try_git(root, "ls-files", "-z", "--recurse-submodules")
+    return frozenset(root / name for name in names.split("\0") if name)
+
+
+def _temporary_tree(root: Path) -> Path | None:
+    """The folder that `checked_out` made, if `root` is in one."""
+    temporary = Path(tempfile.gettempdir()).resolve()
+    trees = (folder for folder in (root, *root.parents) if folder.match("mizan-*/tree"))
+    return next((tree for tree in trees if tree.parent.parent == temporary), None)
+
+
+@lru_cache(maxsize=8)
+def _as_checked_out(tree: Path) -> frozenset[Path]:
+    """The files of a temporary checkout. They are listed once, before a target's ignored files are linked in."""
+    return frozenset(Path(folder, name) for folder, _, names in os.walk(tree) for name in names)

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from mizan_action.cases.lone_file import case_file
-from mizan_action.evals.flag_fields import is_file
+from mizan_action.cases.lone_file import case_file, is_file
 from mizan_action.evals.lookup import Templates
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.project import PROJECT_FILE

@@ -3,9 +3,9 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
+from mizan_action.cases.lone_file import is_file
 from mizan_action.cases.values import sendable
 from mizan_action.judges.media import Media, MediaError, local_media, remote_media
 from mizan_action.manifests.template import MetricTemplate
@@ -57,12 +57,6 @@ def text_field(given_as: str, key: str, value: str, before: str = "Use") -> str:
         f"{given_as} looks like {what} passed as TEXT, so the judge would read its name and never see the media. "
         f"{before} {better} {key}={one_line(reference, 1000)}"
     )
-
-
-def is_file(name: str) -> bool:
-    with suppress(OSError, RuntimeError):  # Prose can be too long for a name, or start with ~ and no user.
-        return Path(name).expanduser().is_file()
-    return False
 
 
 def _file(key: str, name: str) -> Media:

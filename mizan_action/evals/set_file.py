@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from mizan_action.cases.lone_file import is_file
 from mizan_action.cases.values import as_typed
-from mizan_action.evals.flag_fields import is_file
 from mizan_action.evals.lookup import Templates
 from mizan_action.manifests.base import API_VERSION
 from mizan_action.manifests.evalset import EvalSet
