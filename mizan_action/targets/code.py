@@ -20,13 +20,12 @@ from mizan_action.targets.called import CalledTarget
 from mizan_action.targets.changes import first_few
 from mizan_action.targets.checkout.head import Checkout
 from mizan_action.targets.checkout.pythons import stale_copies
-from mizan_action.targets.processes import Program
+from mizan_action.targets.processes import Program, failure
 from mizan_action.targets.set_ups import SetUp, SetUpScheduler
 from mizan_action.targets.variables import CachedValues, Values, environment, hashed_values
 from mizan_action.targets.watched import watched_files
 
 SETUP_SECONDS = 1_800
-_STDERR_SHOWN = 2_000
 
 
 class Application(TargetKind, ABC):
@@ -60,9 +59,11 @@ class CodeTarget(CalledTarget):
         super().__init__(side)
         assert issubclass(side.kind, Application)
         spec, self._application = side.spec, side.kind(self)
-        self.command = self._application.command(spec)
         self.set_id, self.checkout, self.set_ups = side.head.rules.id, checkout, set_ups
+        self.command = self._application.command(spec)
         self._listed = {name: side.judges.settings.variable(name) for name in spec.env}
+        self.secrets = list(self._listed.values())
+        """What must not be shown of its logs."""
         self.values = hashed_values(self._listed, checkout.real_top)
         # Taken before any set-up or command can leave files behind.
         self.files = self.watched()
@@ -148,8 +149,7 @@ class CodeTarget(CalledTarget):
         outcome = await self.checkout.run(self.program(command), stdin, seconds)
         if outcome.fault:
             who = f"The target's {'set-up' if stdin is None else 'command'} ({command[0]})"
-            said = redacted(outcome.stderr, self._listed.values()).strip()[-_STDERR_SHOWN:]
-            raise TargetError(self.checkout.explained(f"{who} {outcome.fault}" + (f": {said}" if said else ".")))
+            raise TargetError(self.checkout.explained(failure(who, outcome.fault, outcome.stderr, self.secrets)))
         return outcome.output
 
 

@@ -12,6 +12,8 @@ from mizan_action.targets.base import TargetKind
 from mizan_action.targets.command import Command
 from mizan_action.targets.http import HttpTarget
 from mizan_action.targets.model import ModelTarget
+from mizan_action.targets.python import PythonFunction
+from mizan_action.targets.worker import CommandWorker
 from mizan_action.validation.checked_set import CheckedSet
 
 # Keep the order: it is that of the keys, which are hashed in order.
@@ -19,6 +21,8 @@ KINDS: list[type[TargetKind]] = [
     Command,
     ModelTarget,
     HttpTarget,
+    PythonFunction,
+    CommandWorker,
 ]
 
 

@@ -3,14 +3,16 @@
 import asyncio
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from mizan_action.support import limits, watchdog
+from mizan_action.support.redaction import redacted
 
 _TAIL_BYTES = 16_000
+_CHARACTERS_SHOWN = 2_000
 _SECONDS_TO_FLUSH = 0.5
 
 
@@ -40,6 +42,11 @@ class Listener(asyncio.SubprocessProtocol):
     @property
     def overflowed(self) -> bool:
         return len(self.output) > limits.FIELD_BYTES
+
+    async def flushed(self) -> None:
+        """Waits a moment for the last of what a program printed before it exited."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.closed.wait(), _SECONDS_TO_FLUSH)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._leader: int = transport.get_extra_info("subprocess").pid
@@ -102,7 +109,7 @@ class Processes:
         try:
             process = await self.start(program, listener)
         except (OSError, ValueError) as error:
-            return Finished("", "", f"cannot start: {getattr(error, 'strerror', None) or error}")
+            return Finished("", "", start_fault(error))
         fault = await _finish(process, listener, stdin, seconds)
         if fault or (stdin is not None and not listener.closed.is_set()):
             await self.stop(process)
@@ -136,6 +143,16 @@ class Processes:
             watchdog.release("group", process.get_pid())
 
 
+def start_fault(error: Exception) -> str:
+    return f"cannot start: {getattr(error, 'strerror', None) or error}"
+
+
+def failure(who: str, fault: str, printed: str, secrets: Iterable[str]) -> str:
+    """A sentence on a program's fault, with the end of what it printed."""
+    said = redacted(printed, secrets).strip()[-_CHARACTERS_SHOWN:]
+    return f"{who} {fault}" + (f": {said}" if said else ".")
+
+
 async def _finish(process: asyncio.SubprocessTransport, listener: Listener, stdin: bytes | None, seconds: float) -> str:
     """Sends the input and waits for the end. Returns what went wrong, as in `Finished.fault`."""
     pipe = process.get_pipe_transport(0)
@@ -149,8 +166,7 @@ async def _finish(process: asyncio.SubprocessTransport, listener: Listener, stdi
                 await listener.spoke.wait()  # The answer may be a child's to give.
     except TimeoutError:
         return f"did not finish within {seconds:g} s"
-    with suppress(TimeoutError):
-        await asyncio.wait_for(listener.closed.wait(), _SECONDS_TO_FLUSH)
+    await listener.flushed()
     if listener.overflowed:
         return f"printed more than {limits.FIELD_BYTES // limits.MIB} MiB"
     return f"exited with status {process.get_returncode()}" if process.get_returncode() else ""

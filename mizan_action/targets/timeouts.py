@@ -16,8 +16,12 @@ Question = dict[str, Any]
 _TRIALS = 3
 
 
+class Crashed(TargetError):
+    """A program that was to stay alive has died or hung on this case, and must be started again."""
+
+
 class TimeoutGuard:
-    """After a few time-outs in a row, cases from all over the set are tried. If those hang too, the rest are not."""
+    """After a few time-outs or crashes in a row, cases from all over the set decide whether the rest are tried."""
 
     def __init__(
         self,
@@ -53,8 +57,8 @@ class TimeoutGuard:
         try:
             reply = await self._call(question)
             return reply._replace(latency=time.monotonic() - started) if reply.latency is None else reply
-        except TargetError:
-            if hung := time.monotonic() - started >= self._seconds * 0.99:
+        except TargetError as error:
+            if hung := isinstance(error, Crashed) or time.monotonic() - started >= self._seconds * 0.99:
                 self._hung.add(key_of(question))
             raise
         finally:
@@ -67,7 +71,8 @@ class TimeoutGuard:
             trials, returned = self._spread(), self._returned
             await asyncio.gather(*(self._try(question, returned) for question in trials))
             if trials and self._returned == returned:
-                self._given_up = f"Gave up after {self._in_a_row} time-outs in a row, from all over the set. {last}"
+                what = "time-outs or crashes" if isinstance(last, Crashed) else "time-outs"
+                self._given_up = f"Gave up after {self._in_a_row} {what} in a row, from all over the set. {last}"
             self._in_a_row, self._allowed = 0, self._allowed * 2
         finally:
             self._decided.set()

@@ -120,7 +120,7 @@ def test_every_key_of_every_kind_is_declared():
         ({"script": "bot.sh"}, "A script is a Python file."),
         ({"scrpt": "bot.py"}, "Did you mean 'script'?"),
         ({"script": "bot.py", "hints": "few"}, "spec.target.hints must be a whole number"),
-        ({"script": "bot.py", "command": ["a"]}, "model, http, script and phrase, but this has command and script"),
+        ({"script": "bot.py", "command": ["a"]}, "script and phrase, but this has command and script"),
     ],
 )
 def test_its_keys_are_validated(target, block, said):

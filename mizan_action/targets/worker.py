@@ -1,0 +1,56 @@
+"""A target that is a command which stays alive: a JSON case a line in, a JSON answer a line out."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated, Any
+
+from mizan_action.judges.protocol import Reply
+from mizan_action.manifests.base import Model
+from mizan_action.manifests.effects import Hashed, Loosens
+from mizan_action.support.findings import Finding
+from mizan_action.targets.code import Application
+from mizan_action.targets.command import Command, CommandKeys
+from mizan_action.targets.returned import reply_of
+from mizan_action.targets.workers import Worker, Workers
+from mizan_action.validation.checked_set import CheckedSet
+
+
+class WorkerKeys(Model):
+    worker: Annotated[bool, Hashed.YES, Loosens.NEVER] = False
+    """The command stays alive. It reads a case from each line of stdin, and prints a line of JSON for it."""
+
+
+class WorkerApplication(Application):
+    """Answers through workers."""
+
+    always_typed = True
+
+    @cached_property
+    def workers(self) -> Workers:
+        target = self.target
+        name = f"The target's worker ({target.command[0]})"
+        return Workers(Worker, target.checkout, lambda: target.program(target.command), name, target.secrets)
+
+    async def call(self, question: dict[str, Any]) -> Reply:
+        returned = await self.workers.ask(question, self.target.spec.timeout)
+        return reply_of(returned.value, self.target.spec)._replace(latency=returned.seconds)
+
+    async def close(self) -> None:
+        self.workers.close()
+
+
+class CommandWorker(WorkerApplication):
+    added_keys = WorkerKeys
+    key = "worker"
+    replaces = "command"
+
+    @classmethod
+    def faults(cls, checked: CheckedSet, spec: Any, *, has_kind: bool) -> Iterator[Finding]:
+        if spec.worker and not spec.command:
+            fix = "Give the command, or remove 'worker'. A python target always stays alive."
+            yield checked.at("target", "worker").error("target", "Only a command can be a worker.", fix)
+        elif spec.worker:
+            yield from Command.faults(checked, spec, has_kind=has_kind)
+
+    def command(self, spec: CommandKeys) -> list[str]:
+        return spec.command
