@@ -62,7 +62,7 @@ class _Encoder:
         )
         # Left as the file has it, a tokenizer may cut a text short and pad it.
         described = json.loads((folder / "tokenizer.json").read_bytes()) | {"truncation": None, "padding": None}
-        self._tokenizer = Tokenizer.from_str(json.dumps(described)).compile()
+        self._tokenizer = Tokenizer.from_str(json.dumps(described))
         self._window = window
 
     def embed(self, text: str) -> list[float]:
