@@ -12,8 +12,8 @@ run: .venv/.run
 test: .venv/.dev
 	$(BIN)/pytest -n auto --dist worksteal $(TEST_OPTIONS)
 
-quality: .venv/.dev
-	$(BIN)/python -m tests.prepare_models "$(MODELS)"
+quality: .venv/.dev .venv/.classifiers
+	$(BIN)/python -m tests.prepare_models "$(MODELS)" HuggingFaceTB/SmolLM3-3B
 	$(BIN)/pytest -m quality --models="$(MODELS)" tests/judges/local
 
 live: .venv/.dev
@@ -42,6 +42,8 @@ lock: .venv/.dev
 	$(LOCK) pyproject.toml -o requirements/run.txt
 	$(LOCK) --group test --group lint -c requirements/run.txt -o requirements/dev.txt
 	$(LOCK) pyproject.toml --excludes requirements/judging-only.txt -c requirements/run.txt -o requirements/validate.txt
+	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["classifiers"], sep="\n")' | \
+		$(LOCK) - -c requirements/run.txt -o requirements/classifiers.txt
 	echo uv | $(LOCK) - -c requirements/dev.txt -o requirements/installer.txt
 
 .venv/.run: pyproject.toml requirements/run.txt
@@ -50,6 +52,11 @@ lock: .venv/.dev
 	@$(PYTHON) -m venv .venv
 	@$(INSTALL) --require-hashes --no-deps -r requirements/run.txt
 	@$(INSTALL) --no-deps --editable .
+	@touch $@
+
+# By version and not by hash, so that pip may take a build of torch for the CPU where it is offered one.
+.venv/.classifiers: .venv/.run requirements/classifiers.txt
+	@$(INSTALL) --no-compile $$(grep -oE '^(torch|transformers)==[^ ]+' requirements/classifiers.txt)
 	@touch $@
 
 .venv/.dev: .venv/.run requirements/dev.txt
