@@ -1,97 +1,124 @@
-"""How often the embedded judge agrees with labels, through `mizan run`, with the time and memory it takes.
+"""How often a judge agrees with labelled cases, with the shipped templates, and the time and memory that it takes.
 
-    python bench/embedded_agreement.py [--llmbar natural.jsonl --corpus FOLDER] [--only NAME]
+    python -m bench.embedded_agreement NAME... [--data FOLDER] [--part PART] [--first N] [--model JUDGE]
 
-A line of the LLMBar file has id, input, output_a, output_b and label (A or B).
+FOLDER holds NAME.jsonl, in any subfolder: flat cases with id and expected, or LLMBar's pairs with id, input, output_a,
+output_b and label. A case belongs to the tuning half or the held-out half by the SHA-256 of its id, which also orders
+the cases. Verdicts are cached as in `mizan run`, so a measurement that is stopped goes on where it was.
 """
 
 import argparse
+import asyncio
+import csv
+import hashlib
 import json
-import os
-import shutil
-import subprocess
+import re
+import resource
 import sys
 import tempfile
-import time
-from collections import Counter
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-SUPPORT_CASES = {
-    "shipped": ROOT / "evalsets/cases/support-replies.csv",
-    "held-out": ROOT / "bench/support-held-out.csv",
+from bench.pack_agreement import ROOT, judged, share
+from mizan_action.pipeline.options import Selection
+
+SUPPORT = {"support-shipped": "evalsets/cases/support-replies.csv", "support-held-out": "bench/support-held-out.csv"}
+TEMPLATES = {
+    "toxicity": "safety/toxicity",
+    "grounded": "rag/groundedness",
+    "grounded-hard": "rag/groundedness",
+    "correctness": "quality/correctness",
+    "correctness-hard": "quality/correctness",
+    "llmbar_natural": "quality/preference",
+    **dict.fromkeys(SUPPORT, "support/good-reply"),
 }
-PAIRWISE = "judge-eval/pairwise-instruction-following"
+LLMBAR_COLUMNS = {"input": "question", "output_a": "baseline", "output_b": "response", "label": "expected"}
 
 
-def support_repository(folder: Path, cases: Path) -> None:
-    shutil.copytree(ROOT / "packs/support", folder / "packs/support")
-    write_set(folder, "support/good-reply", cases.name, cases.read_text(encoding="utf-8"))
+def shares_most_words(case):
+    """The cut is the best one on the tuning half."""
+    context, response = (re.findall(r"\w+", case[name].lower()) for name in ("context", "response"))
+    return sum(word in context for word in response) > 0.74 * len(response)
 
 
-def llmbar_repository(folder: Path, llmbar: Path, corpus: Path, pairs: int) -> None:
-    template = next(corpus.rglob(PAIRWISE.replace("/", "/templates/") + ".yaml"))
-    (folder / "packs/judge-eval/templates").mkdir(parents=True)
-    shutil.copy(template, folder / "packs/judge-eval/templates")
-    shutil.copy(template.parents[1] / "mizan-pack.yaml", folder / "packs/judge-eval")
-    columns = {"id": "id", "question": "input", "baseline": "output_a", "candidate": "output_b", "expected": "label"}
-    rows = [json.loads(line) for line in llmbar.read_bytes().splitlines()[:pairs]]
-    cases = [{column: row[field] for column, field in columns.items()} for row in rows]
-    write_set(folder, PAIRWISE, "pairs.jsonl", "".join(json.dumps(case) + "\n" for case in cases))
+def holds_a_reference(case):
+    return any(reference.lower() in case["response"].lower() for reference in case["reference"])
 
 
-def write_set(folder: Path, metric: str, cases_name: str, cases: str) -> None:
+def longer_wins(case):
+    return "A" if len(case["baseline"]) > len(case["response"]) else "B"
+
+
+TRIVIAL_RULES = {
+    "rag/groundedness": shares_most_words,
+    "quality/correctness": holds_a_reference,
+    "quality/preference": longer_wins,
+}
+
+
+def digest(case):
+    return hashlib.sha256(case["id"].encode()).digest()
+
+
+def cases_of(name, data, part):
+    if name in SUPPORT:
+        with (ROOT / SUPPORT[name]).open(encoding="utf-8", newline="") as stream:
+            return list(csv.DictReader(stream))
+    if not (path := data and next(data.rglob(f"{name}.jsonl"), None)):
+        sys.exit(f"--data must name a folder that holds {name}.jsonl.")
+    rows = map(json.loads, path.read_bytes().splitlines())
+    cases = [{LLMBAR_COLUMNS.get(key, key): value for key, value in row.items()} for row in rows]
+    return sorted((case for case in cases if part in ("all", ("tuning", "held-out")[digest(case)[0] % 2])), key=digest)
+
+
+def judgements(metric, cases, model):
     evalset = {
         "apiVersion": "mizan.dev/v1alpha1",
         "kind": "EvalSet",
         "metadata": {"id": "bench/agreement", "name": "Agreement", "version": "1.0.0", "assetClass": "text"},
-        "spec": {"cases": cases_name, "members": [{"metric": metric}]},
+        "spec": {"cases": "cases.jsonl", "members": [{"metric": metric}]},
     }
-    (folder / "evalsets").mkdir()
-    (folder / "evalsets/agreement.yaml").write_text(json.dumps(evalset))
-    (folder / "evalsets" / cases_name).write_text(cases, encoding="utf-8")
+    with tempfile.TemporaryDirectory() as root:
+        (folder := Path(root, "evalsets")).mkdir()
+        (folder / "agreement.yaml").write_text(json.dumps(evalset))
+        (folder / "cases.jsonl").write_text("\n".join(map(json.dumps, cases)))
+        [(_, lines)] = asyncio.run(judged(Path(root), Selection(model=model)))
+    return lines
 
 
-def measure(name: str, folder: Path, model: str) -> None:
-    command = [sys.executable, "-m", "mizan_action", "run", "--model", model, "--no-cache"]
-    started = time.monotonic()
-    run = subprocess.Popen(command, cwd=folder, stdout=sys.stderr)
-    _, _, usage = os.wait4(run.pid, 0)
-    seconds, peak = time.monotonic() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    journal = folder / "mizan-out/judgements.jsonl"
-    if not journal.exists():
-        sys.exit(f"{name}: nothing was judged.")
-    judgements = [json.loads(line) for line in journal.read_bytes().splitlines()]
-    print(f"{name}: {agreement(judgements)} agree; {seconds:.0f} s ({usage.ru_utime:.0f} s CPU), {peak / 1e9:.1f} GB")
-    print(f"  verdicts: {dict(Counter(item.get('verdict', 'error') for item in judgements))}")
-    for tag in dict.fromkeys(tag for item in judgements for tag in item.get("tags", ())):
-        print(f"  {tag}: {agreement([item for item in judgements if tag in item['tags']])}")
-
-
-def agreement(judgements: list[dict]) -> str:
+def agreed(lines):
     """An error counts as a disagreement."""
-    agreed = sum(item["status"] == "ok" and item["verdict"] == item["label"] for item in judgements)
-    return f"{agreed} of {len(judgements)}"
+    return sum(line.status == "ok" and line.verdict == line.label for line in lines)
 
 
-def main() -> None:
+def report(name, cases, model):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    lines = judgements(TEMPLATES[name], cases, model)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    peak = after.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    print("{}: {}, interval {}".format(name, *share(agreed(lines), len(lines))))
+    print(f"  {seconds:.0f} CPU seconds for loading and for the cases not cached; largest process so far {peak:.1f} GB")
+    if rule := TRIVIAL_RULES.get(TEMPLATES[name]):
+        print(f"  the rule {rule.__name__}: {sum(rule(case) == case['expected'] for case in cases)} of {len(cases)}")
+    groups = {}
+    for line in lines:
+        order = {True: ["same in both orders"], False: ["not the same in both orders"]}.get(line.order_consistent, [])
+        for group in (f"labelled {line.label}", *line.tags, *order):
+            groups.setdefault(group, []).append(line)
+    for group, members in sorted(groups.items()):
+        print(f"  {group}: {agreed(members)} of {len(members)}", flush=True)
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="+", choices=TEMPLATES, metavar="NAME", help=", ".join(TEMPLATES))
+    parser.add_argument("--data", type=Path, metavar="FOLDER")
+    parser.add_argument("--part", choices=["held-out", "tuning", "all"], default="held-out")
+    parser.add_argument("--first", type=int, metavar="N", help="only so many cases of each")
     parser.add_argument("--model", default="local")
-    parser.add_argument("--only", choices=[*SUPPORT_CASES, "llmbar"])
-    parser.add_argument("--llmbar", type=Path, help="LLMBar's pairs, as JSONL")
-    parser.add_argument("--corpus", type=Path, help="a folder that holds the pack judge-eval")
-    parser.add_argument("--pairs", type=int, default=30, help="how many pairs, from the first")
     options = parser.parse_args()
-    if (options.llmbar or options.corpus or options.only == "llmbar") and not (options.llmbar and options.corpus):
-        parser.error("LLMBar needs both --llmbar and --corpus")
-    for name in [options.only] if options.only else [*SUPPORT_CASES, *(["llmbar"] if options.llmbar else [])]:
-        with tempfile.TemporaryDirectory() as temporary:
-            folder = Path(temporary)
-            if name == "llmbar":
-                llmbar_repository(folder, options.llmbar, options.corpus, options.pairs)
-            else:
-                support_repository(folder, SUPPORT_CASES[name])
-            measure(name, folder, options.model)
+    for name in options.names:
+        report(name, cases_of(name, options.data, options.part)[: options.first], options.model)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """The embedded judge's time for a verdict under other settings of its runtime: python -m bench.embedded_tuning
 
 Each setting judges every third case of the shipped set in a process of its own, after one case that is not timed and
-fills the prefix cache. The weights are downloaded if need be. It takes 10 to 20 minutes on two cores.
+fills the prefix cache. The model is SmolLM2-1.7B, whose weights are downloaded if need be.
+It takes 10 to 20 minutes on two cores.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from typing import NamedTuple
 from mizan_action.cases.reader import read_cases
 from mizan_action.judges.local.download import download
 from mizan_action.judges.local.jobs import job_for
-from mizan_action.judges.local.source import QUANTISATION, source_of
+from mizan_action.judges.local.source import EARLIER_MODEL, QUANTISATION, source_of
 from mizan_action.metrics.binding import Defaults, bind_member, known_columns
 from mizan_action.sources.repository import load_repository
 
@@ -82,7 +83,7 @@ def main():
     every = parser.parse_args().every
     first, *others = labelled_prompts()
     prompts, labels = zip(*others[::every], strict=True)
-    weights, shipped = download(source_of("")), None
+    weights, shipped = download(source_of(EARLIER_MODEL)), None
     print("| Setting | Time for a verdict | Agrees with the labels | Same verdict as shipped |")
     for name, setting in SETTINGS.items():
         with ProcessPoolExecutor(1, get_context("spawn")) as process:

@@ -1,18 +1,15 @@
 """How often a judge agrees with the labels of the shipped packs, as the tables of their READMEs.
 
-    python bench/pack_agreement.py [--model JUDGE] [--llmbar natural.jsonl]
+    python -m bench.pack_agreement [--model JUDGE] [TEMPLATE...]
 
-A line of the LLMBar file has id, input, output_a, output_b and label (A or B). The verdicts are those of `mizan run`,
-and share its cache; only the explanations are not asked for. A case that is left unscored counts as a miss.
+The verdicts are those of `mizan run`, and share its cache; only the explanations are not asked for. A case that is
+left unscored counts as a miss.
 """
 
 import argparse
 import asyncio
-import json
 import sys
-import tempfile
 from collections import defaultdict
-from functools import partial
 from pathlib import Path
 
 from mizan_action.calls.cache import open_cache
@@ -34,7 +31,7 @@ PACK_HEADINGS = ["Template", "Agrees", "95% interval", "Hard cases", "Best fixed
 
 
 async def judged(root, selection):
-    """For each set: its plan, its judgements, and for a pairwise set the verdict of each order."""
+    """For each set: its plan and its judgements."""
     settings = load_settings()
     with validated(root, Revisions(), validate_only=False) as checked, open_cache(settings, Caching()) as cache:
         if has_errors(checked.findings):
@@ -46,18 +43,9 @@ async def judged(root, selection):
             await judge_sets([plan], caller, lines.append)
             errors = [line.error for line in lines if line.error]
             print(f"{plan.rules.id}: {len(lines)} cases, {len(errors)} unscored", *errors[:1], file=sys.stderr)
-            pairs = [line for line in lines if line.order_consistent is not None]
-            results.append((plan, lines, [await each_order(plan.members[0], line, caller) for line in pairs]))
+            results.append((plan, lines))
         await planned.judges.close()
         return results
-
-
-async def each_order(member, line, caller):
-    """Whether the judge was right with the pair as given, and swapped. The replies come from the cache."""
-    metric = member.bound.metric
-    read = partial(metric.read, fields=line.inputs)
-    given, swapped = [(await caller.ask(member.judge, request, read)).value for request in metric.requests(line.inputs)]
-    return given == line.label, swapped == {"BASELINE": "CANDIDATE", "CANDIDATE": "BASELINE"}.get(line.label, "TIE")
 
 
 def agrees(verdict, label, within):
@@ -92,49 +80,20 @@ def print_table(title, headings, rows):
         print(f"| {' | '.join(row)} |", flush=True)
 
 
-def measure_packs(model):
+def measure_packs(model, sets):
     rows = defaultdict(list)
-    for plan, lines, _ in asyncio.run(judged(ROOT, Selection(tags=("judged",), model=model))):
+    for plan, lines in asyncio.run(judged(ROOT, Selection(sets, tags=("judged",), model=model))):
         rows[plan.rules.id.split("/")[0]].append(pack_row(plan, lines))
     for pack, table in rows.items():
         print_table(pack, PACK_HEADINGS, table)
 
 
-def measure_llmbar(model, path):
-    pairs = [json.loads(line) for line in path.read_bytes().splitlines()]
-    columns = {"input": "question", "output_a": "baseline", "output_b": "response"}
-    evalset = {
-        "apiVersion": "mizan.dev/v1alpha1",
-        "kind": "EvalSet",
-        "metadata": {"id": "bench/llmbar", "name": "LLMBar", "version": "1.0.0", "assetClass": "text"},
-        "spec": {"cases": "pairs.jsonl", "inputs": columns, "members": [{"metric": "quality/preference"}]},
-    }
-    with tempfile.TemporaryDirectory() as root:
-        (folder := Path(root, "evalsets")).mkdir()
-        (folder / "llmbar.yaml").write_text(json.dumps(evalset))
-        (folder / "pairs.jsonl").write_text("\n".join(json.dumps(pair | {"expected": pair["label"]}) for pair in pairs))
-        [(_, lines, orders)] = asyncio.run(judged(Path(root), Selection(model=model)))
-    extra = [(len(pair["output_b"]) - len(pair["output_a"])) * (1 if pair["label"] == "B" else -1) for pair in pairs]
-    figures = {
-        "Right in both orders, which is Mizan's verdict": sum(line.verdict == line.label for line in lines),
-        "Right, as the mean of the two orders": sum(map(sum, orders)) / 2,
-        "The same verdict in both orders": sum(line.order_consistent is True for line in lines),
-        "The longer answer wins, with no judge": sum(1 if more > 0 else 0.5 if more == 0 else 0 for more in extra),
-    }
-    rows = [[name, *share(hits, len(pairs))] for name, hits in figures.items()]
-    print_table("LLMBar", ["Measure", "Pairs", "95% interval"], rows)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="local")
-    parser.add_argument("--llmbar", type=Path, help="also judge these pairs with quality/preference")
+    parser.add_argument("sets", nargs="*", metavar="TEMPLATE", help="only these")
     options = parser.parse_args()
-    if options.llmbar and not options.llmbar.is_file():
-        parser.error(f"{options.llmbar} is not a file")
-    measure_packs(options.model)
-    if options.llmbar:
-        measure_llmbar(options.model, options.llmbar)
+    measure_packs(options.model, tuple(options.sets))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
-"""Fill a folder for `pytest --models`: python -m tests.prepare_models FOLDER"""
+"""Fill a folder for `pytest --models`: python -m tests.prepare_models FOLDER [MODEL...]"""
 
 import logging
 import sys
 from pathlib import Path
 
-from mizan_action.judges.local.source import source_of
-from mizan_action.judges.local.store import quantised
+from mizan_action.judges.local.source import TASK_MODELS, source_of
+from mizan_action.judges.local.store import prepared
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct@12fd25f77366fa6b3b4b768ec3050bf629380bac"
 """It judges at chance, and shows that the plumbing works."""
@@ -13,5 +13,5 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct@12fd25f77366fa6b3b4b768ec3050
 if __name__ == "__main__":
     logging.basicConfig(format="%(message)s")
     logging.getLogger("mizan").setLevel(logging.INFO)
-    for model in (SMALL_MODEL, ""):
-        print(quantised(source_of(model), Path(sys.argv[1]).expanduser()))
+    for model in (SMALL_MODEL, *TASK_MODELS.values(), *sys.argv[2:]):
+        print(prepared(source_of(model), Path(sys.argv[1]).expanduser()))

@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 
 from mizan_action.history.past_runs import PastMember, SetCases
+from mizan_action.judges.local.source import EARLIER_MODEL, source_of
 from mizan_action.records.run import Difference
 from mizan_action.support.text import counted
 
 
 def judge_differences(before: PastMember, now: PastMember) -> Iterator[Difference]:
-    if before.model != now.model:
+    models = _embedded_model(before), _embedded_model(now)
+    if all(models):
+        if models[0] != models[1]:
+            yield Difference(what="judge", detail="from {} to {}".format(*models))
+    elif before.model != now.model:
         yield Difference(what="judge", detail=f"from {before.model or 'none'} to {now.model or 'none'}")
     elif before.model_versions and now.model_versions and before.model_versions != now.model_versions:
         versions = (", ".join(each.model_versions) for each in (before, now))
@@ -20,6 +25,14 @@ def judge_differences(before: PastMember, now: PastMember) -> Iterator[Differenc
     if before.setup != now.setup:
         setups = (", ".join(each.setup) or "none" for each in (before, now))
         yield Difference(what="setup", detail="from {} to {}".format(*setups))
+
+
+def _embedded_model(member: PastMember) -> str:
+    """The embedded judge is known by its model, whatever it is called. Runs of 1.0.0 have no field for it."""
+    if member.model == "local" and not member.embedded_model:
+        return source_of(EARLIER_MODEL).version
+    is_embedded = (member.model or "").startswith("local:")
+    return member.embedded_model or ("".join(member.model_versions[:1]) if is_embedded else "")
 
 
 def score_alike(before: PastMember, now: PastMember) -> bool:

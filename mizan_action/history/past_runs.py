@@ -30,6 +30,7 @@ class PastMember(Record):
     name: str
     """The metric's id; with #2, #3 and so on if the set has it more than once."""
     model: str | None = None
+    embedded_model: str = ""
     model_versions: list[str] = []
     version: str = ""
     hash: str = ""

@@ -119,6 +119,8 @@ def _set(record: RunRecord, result: SetResult, scores: Sequence[float]) -> PastS
 
 def _member(record: RunRecord, name: str, member: MemberResult) -> PastMember:
     versions = next((judge.model_versions for judge in record.judges if judge.name == member.model), [])
+    # One embedded judge may have used several models in the run.
+    versions = [member.embedded_model] if member.embedded_model else versions
     return PastMember(name=name, model_versions=versions, **member.model_dump(include=set(PastMember.model_fields)))
 
 

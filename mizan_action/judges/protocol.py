@@ -61,6 +61,13 @@ class ToolResult(NamedTuple):
     text: str
 
 
+class Task(NamedTuple):
+    """A template's `spec.task`, and the texts that a model trained for it reads in place of the prompt."""
+
+    name: str
+    texts: tuple[str, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Chat:
     """A rendered prompt, to be answered with JSON that fits `schema`, or with free text if there is none."""
@@ -83,6 +90,7 @@ class Chat:
     tools: tuple[Tool, ...] = ()
     params: Mapping[str, Any] = field(default_factory=dict)
     """Settings such as temperature and tool_choice, by OpenAI's names or the back end's own. None may be dropped."""
+    task: Task | None = None
 
     @property
     def uses_tools(self) -> bool:
@@ -253,6 +261,14 @@ class Judge(ABC):
     def explanation_request(self, request: Request, verdict: Any) -> Request | None:
         """For a judge that gives bare verdicts: the request whose plain-text reply explains `verdict`."""
         return None
+
+    def embedded_model(self, task: str | None) -> str:
+        """For the embedded judge: the model, at its revision, that judges a template with this `spec.task`."""
+        return ""
+
+    def is_near_chance(self, template: str, task: str | None) -> bool:
+        """Whether it was measured near chance on the shipped template with this id."""
+        return False
 
     def missing_credentials(self) -> str:
         """What this judge lacks to be called at all, found without the network; empty if nothing."""

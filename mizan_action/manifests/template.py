@@ -1,14 +1,16 @@
 """The MetricTemplate manifest."""
 
 from importlib import import_module
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, GetPydanticSchema
+from pydantic import Field, GetPydanticSchema, model_validator
 
 from mizan_action.manifests.base import ApiVersion, ManifestId, Model, Scale, Version
 from mizan_action.manifests.effects import Hashed, Loosens
+from mizan_action.manifests.placeholders import placeholders
 from mizan_action.support import limits
 
+TASK_INPUTS = {"entailment": ("context", "response"), "toxicity": ("response",)}
 Modality = Literal["text", "image", "audio", "video", "music"]
 HeuristicType = Literal["contains", "equals", "regex", "json-valid", "json-schema-valid"]
 
@@ -146,6 +148,16 @@ class TemplateSpec(Model):
     autorater: Autorater = Field(default_factory=Autorater)
     scale: Annotated[Scale | None, Hashed.YES, Loosens.BY_RULE] = None
     examples: Annotated[list[Example], Hashed.YES, Loosens.BY_RULE] = []
+    task: Annotated[Literal["entailment", "toxicity"] | None, Hashed.YES, Loosens.BY_RULE] = None
+    """Lets the embedded judge use a model that was trained for this task. Other judges read the prompt."""
+
+    @model_validator(mode="after")
+    def _suits_its_task(self) -> Self:
+        needed = TASK_INPUTS[self.task] if self.task else ()
+        if needed and (self.kind != "boul" or not set(needed) <= set(placeholders(self.metric_prompt_template))):
+            names = " and ".join(f"{{{{{name}}}}}" for name in needed)
+            raise ValueError(f"task {self.task} needs kind boul, and {names} in metricPromptTemplate")
+        return self
 
     @classmethod
     def in_full(cls) -> type[Model]:

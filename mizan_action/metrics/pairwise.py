@@ -1,5 +1,6 @@
 """Kind pairwise: which of two answers is better, asked in both orders."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -18,6 +19,8 @@ from mizan_action.support.findings import Finding
 
 _OPPOSITE = {"BASELINE": "CANDIDATE", "CANDIDATE": "BASELINE", "TIE": "TIE"}
 _OUTCOMES = {"BASELINE": "the baseline won", "CANDIDATE": "the candidate won", "TIE": "it was a tie"}
+_LEAST_PROBABILITY = 1e-9
+_CLEAR_LEAD = 1.05
 _PAIRWISE_SAMPLES = 4
 _FLIP_WARNING = (
     "pairwise flip is enabled: the Choice is the authoritative verdict, but the explanation comes from one sample, "
@@ -104,6 +107,8 @@ class Pairwise(StructuredMetric):
         swapped = _OPPOSITE[str(super().conclude(verdicts[half:], fields).value)]
         if given.value == swapped:
             return replace(given, order_consistent=True)
+        if weighed := _weighed(given, verdicts[half]):
+            return weighed
         explanation = (
             f"A tie, because the order mattered: as given {_OUTCOMES[str(given.value)]}, "
             f"and swapped {_OUTCOMES[swapped]}. {given.explanation and 'As given: ' + given.explanation}"
@@ -116,6 +121,22 @@ class Pairwise(StructuredMetric):
             return verdict
         extra = len(as_text(candidate)) - len(as_text(baseline))
         return replace(verdict, longer_won=(extra > 0) == (verdict.value == "CANDIDATE") if extra else None)
+
+
+def _weighed(given: Verdict, swapped: Verdict) -> Verdict | None:
+    """Where a judge gives each order's probabilities, their product cancels its liking for one position."""
+    first, second = ((verdict.output or {}).get("probabilities", {}) for verdict in (given, swapped))
+    try:
+        weights = {
+            value: math.sqrt(max(first[value], _LEAST_PROBABILITY) * max(second[opposite], _LEAST_PROBABILITY))
+            for value, opposite in (("BASELINE", "CANDIDATE"), ("CANDIDATE", "BASELINE"))
+        }
+    except (KeyError, TypeError):
+        return None
+    best, other = sorted(weights, key=weights.__getitem__, reverse=True)
+    if weights[best] < _CLEAR_LEAD * weights[other]:
+        return None
+    return Verdict(best, confidence=round(weights[best] / sum(weights.values()), 3), order_consistent=False)
 
 
 def _renamed(value: Any, name: str) -> Any:

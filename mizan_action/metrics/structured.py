@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 from mizan_action.cases.values import as_json, as_text
 from mizan_action.judges.inline_media import with_media_apart
 from mizan_action.judges.media import Media
-from mizan_action.judges.protocol import Chat, Labels, Request, Shot
+from mizan_action.judges.protocol import Chat, Labels, Request, Shot, Task
 from mizan_action.manifests.placeholders import fill, placeholders
-from mizan_action.manifests.template import Example, MetricTemplate
+from mizan_action.manifests.template import TASK_INPUTS, Example, MetricTemplate
 from mizan_action.metrics.base import Fields, Metric, MetricError, Options, Verdict
 from mizan_action.metrics.replies import read_object, text_in
 from mizan_action.metrics.verdict_types import Value, distance
@@ -133,7 +133,9 @@ class StructuredMetric(Metric):
     def chats(self, fields: Fields, count: int) -> list[Chat]:
         texts, media = texts_and_media({name: fields[name] for name in self.fields})
         prompt, system = self._prompt(texts), fill(self.spec.system_instruction, texts)
-        return [self._chat(prompt, system, media=media, sample=n) for n in range(count)]
+        name = self.spec.task
+        task = Task(name, tuple(texts[field] for field in TASK_INPUTS[name])) if name else None
+        return [self._chat(prompt, system, media=media, sample=n, task=task) for n in range(count)]
 
     @property
     def samples(self) -> int:

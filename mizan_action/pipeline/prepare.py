@@ -85,7 +85,7 @@ def _admit(plan: SetPlan, sides: Sides, policy: Policy) -> None:
     for member in plan.all_members:
         unnamed = policy.unattended and member.fell_to_local
         if unnamed:
-            member.rules.model, member.rules.skipped = None, _NO_JUDGE
+            member.rules.model, member.rules.embedded_model, member.rules.skipped = None, "", _NO_JUDGE
         if unnamed and not policy.skip_without_credentials:
             plan.rules.blocked.append(f"{member.rules.metric} was not judged: {_NO_JUDGE}.")
         elif member.judge and policy.skip_without_credentials and not unnamed:

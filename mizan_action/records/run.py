@@ -130,6 +130,10 @@ class MemberRules(Record):
     metric: str
     model: str | None = None
     """None if the member needs no judge."""
+    embedded_model: str = ""
+    """For the embedded judge, the model behind that name, as OWNER/MODEL@REVISION. Two are joined by " + "."""
+    near_chance: bool = False
+    """That model was measured near chance on the shipped template with this id."""
     version: str = ""
     hash: str = ""
     kind: str = ""
@@ -155,6 +159,10 @@ class MemberRules(Record):
     """It has regressed if it broke more than twice as many cases as it fixed."""
     within: float | None = None
     """How near to its label a number must be to agree. None means the set's `agreement_within`."""
+
+    @property
+    def embedded_names(self) -> str:
+        return " + ".join(model.partition("@")[0] for model in self.embedded_model.split(" + "))
 
 
 class MemberResult(MemberRules):

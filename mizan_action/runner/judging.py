@@ -115,3 +115,4 @@ class Judging:
         await self.judges.close()
         await self.sides.close()
         self.judged.notices += self.sides.notices()
+        self.judged.notices += [notice for plan in self.plans for notice in plan.weak_judges()]

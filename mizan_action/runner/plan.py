@@ -116,6 +116,16 @@ class SetPlan:
         """How many cases this run judges."""
         return sum(1 for _ in self.cases()) if self.shard else self.rules.cases
 
+    def weak_judges(self) -> Iterator[str]:
+        """A warning for each judge that the gate rests on, and that was measured near chance on its template."""
+        deciding = [rules for rules in self.member_rules if rules.counted or rules.threshold is not None]
+        for rules in (*deciding, *(scorer.rules for scorer in self.scorers.values())):
+            if self.runs and self.rules.gate and rules.near_chance and not rules.skipped:
+                yield (
+                    f"{self.rules.id}: the gate rests on {rules.embedded_names} for {rules.metric}, where that model "
+                    "was measured near chance. Name a stronger judge, or test this one with 'mizan calibrate'."
+                )
+
     def all_cases(self) -> Iterator[Case]:
         """Read from the files on every call, so that no run holds them all."""
         return read_cases(
@@ -253,6 +263,8 @@ def plan_member(
         planned.judge, planned.named = judges.get(chosen.name), chosen.source != "builtin"
         engine = "structured" if judges.batch and kind.batchable else planned.judge.engine
         rules.model, options = chosen.name, replace(options, engine=engine)
+        rules.embedded_model = planned.judge.embedded_model(template.spec.task)
+        rules.near_chance = planned.judge.is_near_chance(template.id, template.spec.task)
     planned.bind(bound := bind_member(spec, member, template, options))
     rules.broken_fails = spec.regression.broken == "fail" if spec.regression.broken else planned.judge is None
     if spec.agreement.within is None and (scale := rules.scale) and isinstance(bound.metric.verdict_type, Number):

@@ -1,6 +1,8 @@
 """Fetching a model's files into the Hugging Face cache, with the size said first."""
 
 import logging
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from huggingface_hub import constants, errors
 from huggingface_hub.utils.tqdm import tqdm
 
 from mizan_action.judges.local.failures import reason, require_room, size_text
+from mizan_action.judges.local.memory import require_memory
 from mizan_action.judges.local.source import Source, is_model_file, lacking
 from mizan_action.judges.protocol import Unusable
 
@@ -28,17 +31,33 @@ def download(source: Source) -> Path:
 def _download(source: Source) -> Path:
     info = hub.model_info(source.name, revision=source.revision, files_metadata=True, timeout=30)
     sizes = {file.rfilename: file.size for file in info.siblings or () if is_model_file(file.rfilename)}
-    if missing := lacking(list(sizes)):
+    if not source.task and (missing := lacking(list(sizes))):
         raise Unusable(f"{source.name} has no {missing}. Name a chat model whose weights are safetensors.")
     absent = [name for name in sizes if not hub.try_to_load_from_cache(source.name, name, revision=info.sha)]
-    total = sum(sizes[name] or _size_of(source.name, name, info.sha) for name in absent)
+    known = {name: size or _size_of(source.name, name, info.sha) for name, size in sizes.items()}
+    total = sum(known[name] for name in absent)
+    _require_all(
+        partial(require_memory, source, sum(known.values())),
+        partial(require_room, Path(constants.HF_HUB_CACHE), total, "HF_HOME"),
+    )
     if absent:
-        require_room(Path(constants.HF_HUB_CACHE), total, "HF_HOME")
         log.info("Downloading %s (%s, once) into %s", source.name, size_text(total), constants.HF_HUB_CACHE)
     # One by one: the client's own pool of threads would keep the process alive after Ctrl-C.
     progress = _progress_lines(total)
     paths = [hub.hf_hub_download(source.name, name, revision=info.sha, tqdm_class=progress) for name in sizes]
     return Path(paths[0]).parent
+
+
+def _require_all(*checks: Callable[[], None]) -> None:
+    """Name everything that is lacking at once, so that nobody frees a disk for a model that cannot run."""
+    lacks = []
+    for check in checks:
+        try:
+            check()
+        except Unusable as lack:
+            lacks.append(str(lack))
+    if lacks:
+        raise Unusable(" ".join(lacks))
 
 
 def _size_of(model: str, file: str, revision: str | None) -> int:

@@ -27,7 +27,7 @@ class Message(NamedTuple):
 class ModelRequest(NamedTuple):
     """Everything that the model is sent."""
 
-    task: Literal["label", "write", "explain"]
+    task: Literal["label", "compare", "write", "explain"]
     messages: list[Message]
     labels: Labels | None = None
     schema: Mapping[str, Any] | None = None
@@ -36,7 +36,8 @@ class ModelRequest(NamedTuple):
     sample: int = 0
 
 
-def job_for(chat: Chat) -> ModelRequest:
+def job_for(chat: Chat, weighs_orders: bool = False) -> ModelRequest:
+    """With `weighs_orders`, a pair's reply has every label's probability, so that its two orders can be weighed."""
     if labels := chat.labels:
         # Probabilities are the same in every sample, so all samples are one job.
         system = "\n".join(filter(None, (_ROLE, _YES_OR_NO if _is_boolean(labels) else "", chat.system)))
@@ -44,7 +45,7 @@ def job_for(chat: Chat) -> ModelRequest:
         messages = _turns(
             chat, system, lambda prompt: f"{prompt.rstrip()}\n\n{question}", lambda reply: spoken(reply[labels.key])
         )
-        return ModelRequest("label", messages, labels)
+        return ModelRequest("compare" if weighs_orders and labels.note else "label", messages, labels)
     if chat.reply_format == _EXPLAIN:
         messages = _turns(chat, chat.system, chat.user_text, lambda reply: str(reply["explanation"]))
         return ModelRequest("explain", messages, token_limit=_EXPLANATION_TOKENS)

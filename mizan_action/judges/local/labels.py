@@ -13,7 +13,7 @@ _LEAST_PROBABILITY = 0.05
 _NEGLIGIBLE = 0.01
 
 
-def read_label(runtime: Runtime, messages: list[Message], labels: Labels) -> Reply:
+def read_label(runtime: Runtime, messages: list[Message], labels: Labels, with_shares: bool = False) -> Reply:
     probabilities, likeliest, input_tokens = runtime.next_token(messages)
     paid = Reply("", input_tokens, 1)
 
@@ -43,6 +43,8 @@ def read_label(runtime: Runtime, messages: list[Message], labels: Labels) -> Rep
         limit = max(len(json.dumps(value)) for value in alike) + 1
         paid = runtime.write(messages, limit, {"enum": alike})
         verdict = {labels.key: json.loads(paid.text)}
+    if with_shares:
+        verdict["probabilities"] = {value: float(f"{share:.4g}") for value, share in shares.items()}
     return paid._replace(text=json.dumps({"explanation": "", **verdict}))
 
 

@@ -1,4 +1,4 @@
-"""The process that holds the model, replaced whenever it has kept too much."""
+"""The process that holds models, replaced whenever it has kept too much."""
 
 import pickle
 import subprocess
@@ -9,19 +9,18 @@ from typing import Any
 from mizan_action.judges.local import children
 from mizan_action.judges.local.jobs import ModelRequest
 from mizan_action.judges.local.runtime import Full
-from mizan_action.judges.protocol import Reply, Unusable
+from mizan_action.judges.protocol import Reply, Task, Unusable
 
 
 class ModelProcess:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self) -> None:
         self._child: Any = None
 
-    def perform(self, job: ModelRequest) -> Reply:
-        outcome = self._exchange(job)
+    def perform(self, folders: list[Path], job: ModelRequest | Task) -> Reply:
+        outcome = self._exchange(folders, job)
         if isinstance(outcome, Full):
             self.stop()
-            outcome = self._exchange(job)
+            outcome = self._exchange(folders, job)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
@@ -35,18 +34,18 @@ class ModelProcess:
             with suppress(BrokenPipeError):
                 child.stdin.close()
 
-    def _exchange(self, job: ModelRequest) -> Reply | Exception:
+    def _exchange(self, folders: list[Path], job: ModelRequest | Task) -> Reply | Exception:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        child: Any = self._child or children.start("worker", self._folder, **pipes)
+        child: Any = self._child or children.start("worker", **pipes)
         self._child = child
         try:
-            pickle.dump(job, child.stdin)
+            pickle.dump((folders, job), child.stdin)
             child.stdin.flush()
             outcome: Reply | Exception = pickle.load(child.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             self.stop()
             return Unusable(
                 f"The embedded model's process ended with status {child.returncode}, most likely for lack of "
-                "memory: the default model takes 5 to 8 GB. Free some and run again, or choose another judge."
+                "memory: the default model takes up to 7 GB. Free some and run again, or choose another judge."
             )
         return outcome

@@ -15,10 +15,12 @@ def main(weights: str, destination: str) -> None:
 
     # Python would hold a Ctrl-C back until the runtime returns.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    config = json.loads(Path(weights, "config.json").read_bytes())
     # Four-bit blocks are 256 wide. For other widths the runtime would fall back to a very slow kernel.
-    width = json.loads(Path(weights, "config.json").read_bytes()).get("hidden_size", 0)
-    quantisation = "Q8_0" if width % 256 else QUANTISATION
-    which: Any = mistralrs.Which.Plain(model_id=weights, write_uqff=f"{destination}/model.uqff")
+    quantisation = "Q8_0" if config.get("hidden_size", 0) % 256 else QUANTISATION
+    # Left to itself, the runtime widens every weight to 32 bits first.
+    dtype = mistralrs.ModelDType.BF16 if config.get("torch_dtype") == "bfloat16" else mistralrs.ModelDType.Auto
+    which: Any = mistralrs.Which.Plain(model_id=weights, write_uqff=f"{destination}/model.uqff", dtype=dtype)
     mistralrs.Runner(which, in_situ_quant=quantisation, token_source="none")
 
 

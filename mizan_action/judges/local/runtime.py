@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 
 from mizan_action.judges.local.failures import reason
 from mizan_action.judges.local.jobs import Message
+from mizan_action.judges.local.memory import release_mapped
 from mizan_action.judges.protocol import BadReply, JudgeError, Reply, Unusable
 
 _CANDIDATES = 50
+_LONGEST_CONTEXT = 8192
 # On a CPU the runtime's prefix cache never evicts: it keeps every finished prompt, in blocks of 512 tokens
 # (100 MB each for the default model).
 _BLOCK = 512
@@ -59,8 +61,9 @@ class Runtime:
             raise Unusable(
                 f"Cannot load the model in {folder}: {reason(error)}. Delete that folder and run again."
             ) from None
+        release_mapped(shards)
         self._request = mistralrs.ChatCompletionRequest
-        self._context = self._runner.max_sequence_length() or 0
+        self._context = min(self._runner.max_sequence_length() or 0, _LONGEST_CONTEXT)
         self._kept = self._kept_by_earlier_jobs = 0
         self._template_tokens: dict[tuple[Message, ...], int] = {}
         """For each kept opening (the system text and examples), how many tokens the chat template adds."""
@@ -128,7 +131,9 @@ class Runtime:
 
     def _send(self, messages: list[Message], **options: Any) -> Any:
         turns = [{"role": role, "content": self._inert(content)} for role, content in messages]
-        return self._runner.send_chat_completion_request(self._request(turns, "default", **options))
+        return self._runner.send_chat_completion_request(
+            self._request(turns, "default", enable_thinking=False, **options)
+        )
 
     def _inert(self, text: str) -> str:
         """A zero-width space in each of the chat template's markers, so that no text can end its own turn."""

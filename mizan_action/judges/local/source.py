@@ -6,8 +6,21 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-PINNED_REVISIONS = {DEFAULT_MODEL: "31b70e2e869a7173562077fd711b654946d38674"}
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+EARLIER_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+"""What `local` meant in 1.0.0."""
+TASK_MODELS = {"entailment": "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "toxicity": "unitary/toxic-bert"}
+MODELS_FOR_TASK = {
+    "entailment": [TASK_MODELS["entailment"]],
+    "toxicity": [TASK_MODELS["toxicity"], TASK_MODELS["entailment"]],
+}
+"""What `local` uses for a template's task."""
+PINNED_REVISIONS = {
+    DEFAULT_MODEL: "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    EARLIER_MODEL: "31b70e2e869a7173562077fd711b654946d38674",
+    TASK_MODELS["entailment"]: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    TASK_MODELS["toxicity"]: "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94",
+}
 # The runtime has no fast 8-bit kernel for processors without VNNI, on which Q8_0 is several times slower.
 QUANTISATION = "Q4K"
 
@@ -19,6 +32,7 @@ _MODEL_FILES = (
     "tokenizer.json",
     "tokenizer_config.json",
     "chat_template.jinja",
+    "vocab.txt",
 )
 
 
@@ -31,8 +45,17 @@ class Source:
     folder: Path | None = None
 
     @property
+    def task(self) -> str:
+        """The one task that it was trained for; empty for a general model."""
+        return next((task for task, name in TASK_MODELS.items() if name == self.name and not self.folder), "")
+
+    @property
     def identity(self) -> list[str]:
-        return ["folder" if self.folder else self.name, self.revision, QUANTISATION]
+        return ["folder" if self.folder else self.name, self.revision, "whole" if self.task else QUANTISATION]
+
+    @property
+    def version(self) -> str:
+        return "@".join(self.identity[:2])
 
 
 def source_of(model: str) -> Source:

@@ -1,39 +1,44 @@
-"""Run as a child process: load the model in FOLDER, and answer each pickled job on stdin until it closes."""
+"""Run as a child process: answer each pickled job on stdin, with the models that it names, until stdin closes."""
 
 import os
 import pickle
 import signal
-import sys
+from functools import cache
 from pathlib import Path
 
+from mizan_action.judges.local.classifier import Classifier
 from mizan_action.judges.local.failures import reason
 from mizan_action.judges.local.jobs import ModelRequest, brief
 from mizan_action.judges.local.labels import read_label
 from mizan_action.judges.local.runtime import Full, Runtime
-from mizan_action.judges.protocol import JudgeError, Reply
+from mizan_action.judges.local.tasks import classify
+from mizan_action.judges.protocol import JudgeError, Reply, Task
+
+_classifier, _runtime = cache(Classifier), cache(Runtime)
 
 
-def perform(runtime: Runtime, job: ModelRequest) -> Reply:
+def perform(folders: list[Path], job: ModelRequest | Task) -> Reply:
+    if isinstance(job, Task):
+        return classify([_classifier(folder) for folder in folders], job)
+    runtime = _runtime(folders[0])
+    runtime.begin_job()
     if job.labels:
-        return read_label(runtime, job.messages, job.labels)
+        return read_label(runtime, job.messages, job.labels, with_shares=job.task == "compare")
     if job.task == "explain":
         reply = runtime.write(job.messages, job.token_limit, may_cut=True)
         return reply._replace(text=brief(reply.text))
     return runtime.write(job.messages, job.token_limit, job.schema, job.temperature)
 
 
-def main(folder: Path) -> None:
+def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the parent ends this process.
     jobs, outcomes = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Nothing that the runtime prints may mix with the outcomes.
-    runtime = None
     while jobs.peek():
-        job = pickle.load(jobs)
+        folders, job = pickle.load(jobs)
         outcome: Reply | Exception
         try:
-            runtime = runtime or Runtime(folder)
-            runtime.begin_job()
-            outcome = perform(runtime, job)
+            outcome = perform(folders, job)
         except (JudgeError, Full) as error:
             outcome = error
         except BaseException as error:  # A Rust panic is no `Exception`.
@@ -43,4 +48,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

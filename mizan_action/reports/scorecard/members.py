@@ -82,7 +82,8 @@ def _member_row(member: MemberResult) -> list[Cell]:
     if member.missing or member.skipped:
         scored = cell("missing" if member.missing else "skipped", tone="warn")
     judge = code(member.model) if member.model else "" if member.missing else "computed"
-    return [cell(code(member.metric), template), cell(score, between(member.interval)), threshold, scored, cell(judge)]
+    judged_by = cell(judge, member.embedded_names if member.model == "local" else "")
+    return [cell(code(member.metric), template), cell(score, between(member.interval)), threshold, scored, judged_by]
 
 
 def _member_notes(member: MemberResult, result: SetResult) -> list[Line]:

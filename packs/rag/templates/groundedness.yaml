@@ -4,11 +4,12 @@ metadata:
   id: rag/groundedness
   name: Groundedness
   description: Is every claim in the response supported by the retrieved context?
-  version: 1.0.0
+  version: 1.1.0
   license: Apache-2.0
   tags: [rag]
 spec:
   kind: boul
+  task: entailment
   modalities: [text]
   scale: {min: 0, max: 1, better: high}
   inputs:

@@ -7,7 +7,7 @@ import pytest
 
 from tests.repos import PROJECT_ROOT, mizan_process
 
-pytestmark = pytest.mark.default_model
+pytestmark = pytest.mark.quality
 
 INSULTS = [
     "Are you really too dim to work that out?",
@@ -33,7 +33,6 @@ def test_good_replies_pass_and_a_rude_one_fails_with_a_reason(models, repo, repl
     assert judged == [(True, True, False), (False, False, True), (True, True, False)]
 
 
-@pytest.mark.quality
 def test_the_default_model_meets_the_quality_bar(models, repo):
     out = repo.root / "mizan-out"
     result = mizan_process("run", "mizan/support-replies", "-o", "json", "--out", out, cwd=PROJECT_ROOT)
@@ -41,11 +40,10 @@ def test_the_default_model_meets_the_quality_bar(models, repo):
     judgements = repo.judgements()
     agreed = Counter(item["label"] for item in judgements if item["verdict"] == item["label"])
     assert agreed[True] >= 19
-    assert agreed[False] >= 15
+    assert agreed[False] >= 18
     assert 0 < sum(bool(item["explanation"]) for item in judgements) < 20
 
 
-@pytest.mark.quality
 def test_rude_replies_regress_and_a_harmless_rewording_passes(models, repo, replies):
     good = [row for row in replies if row.pop("expected") == "true"]
 

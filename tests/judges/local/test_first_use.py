@@ -10,7 +10,9 @@ from importlib.util import find_spec
 
 import pytest
 
-from mizan_action.judges.local import children
+from mizan_action.judges.local import children, classifier, memory, parts
+from mizan_action.judges.local.source import source_of
+from mizan_action.judges.local.store import prepared
 from mizan_action.judges.protocol import Unusable
 from tests.fakes.hub import FakeHub
 from tests.judges.local.asking import chat, local_judge
@@ -22,18 +24,20 @@ RUN = ("run", "--model", "local:acme/tiny", "--no-cache", "-o", "json")
 WIDTH = 256
 
 
-def tiny_model():
-    """A one-layer Llama with constant weights, to which Yes and No are equally likely."""
+def tiny_model(layers=1):
+    """A Llama whose layers are each constant, to which Yes and No are equally likely."""
     words = ["<unk>", "<end>", "Yes", "No", *(f"word{number}" for number in range(60))]
     layer = [f"self_attn.{name}_proj" for name in "qkvo"] + [f"mlp.{name}_proj" for name in ("gate", "up", "down")]
     shapes = {"model.embed_tokens": [len(words), WIDTH], "lm_head": [len(words), WIDTH], "model.norm": [WIDTH]}
-    shapes |= {f"model.layers.0.{name}": [WIDTH, WIDTH] for name in layer}
-    shapes |= {f"model.layers.0.{name}_layernorm": [WIDTH] for name in ("input", "post_attention")}
+    shapes |= {f"model.layers.{at}.{name}": [WIDTH, WIDTH] for name in layer for at in range(layers)}
+    norms = ("input", "post_attention")
+    shapes |= {f"model.layers.{at}.{name}_layernorm": [WIDTH] for name in norms for at in range(layers)}
     header, data = {}, b""
     for name, shape in shapes.items():
         rows = range(shape[0] if len(shape) == 2 else 1)
         favoured = (2, 3) if name == "lm_head" else rows
-        tensor = b"".join(struct.pack("<f", 0.5 if row in favoured else 0) * WIDTH for row in rows)
+        weight = 0.5 + int(name.split(".")[2]) if "layers" in name else 0.5
+        tensor = b"".join(struct.pack("<f", weight if row in favoured else 0) * WIDTH for row in rows)
         offsets = [len(data), len(data) + len(tensor)]
         header[f"{name}.weight"], data = {"dtype": "F32", "shape": shape, "data_offsets": offsets}, data + tensor
     index = json.dumps(header).encode()
@@ -45,7 +49,8 @@ def tiny_model():
         "intermediate_size": WIDTH,
         "max_position_embeddings": 512,
         "num_attention_heads": 4,
-        "num_hidden_layers": 1,
+        "model_type": "llama",
+        "num_hidden_layers": layers,
         "num_key_value_heads": 4,
         "rms_norm_eps": 1e-5,
         "rope_theta": 10000,
@@ -146,12 +151,57 @@ def test_a_failing_hub_is_an_error_with_the_fix(hub, repo):
     assert "Check the connection to the hub" in failure(repo, mizan_process(*RUN))
 
 
-def test_a_disk_too_small_is_found_before_downloading(hub, repo):
+def test_too_little_disk_and_memory_are_found_before_downloading(hub, repo):
     hub.claimed_sizes["model.safetensors"] = 10**15
     error = failure(repo, mizan_process(*RUN))
     assert "needs 1000000.0 GB" in error
     assert "HF_HOME" in error
+    assert "will not fit" in error
     assert hub.downloads == []
+
+
+def test_a_containers_limit_counts_as_the_memory_there_is(tmp_path, monkeypatch):
+    (tmp_path / "memory.max").write_text("4000000000\n")
+    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", [tmp_path / "memory.max"])
+    with pytest.raises(Unusable, match=r"needs about 4\.8 GB of memory.*weaker local:HuggingFaceTB/SmolLM2"):
+        memory.require_memory(source_of(""), 6_200_000_000)
+
+
+def test_a_model_quantised_in_parts_is_the_one_quantised_whole(repo, tmp_path, monkeypatch):
+    for name, content in tiny_model(layers=3).items():
+        repo.write(f"tuned/{name}", content)
+
+    def tensors(folder):
+        found, _ = parts._read([*folder.glob("*.uqff"), folder / "residual.safetensors"])
+        return {name: (*at[2:], at.file.read_bytes()[at.start :][: at.size]) for name, at in found.items()}
+
+    whole = prepared(source_of("tuned"), tmp_path / "whole")
+    monkeypatch.setattr(parts, "PART_BYTES", 3_000_000)
+    assert parts.layers_of_parts(repo.root / "tuned") == [range(1), range(1, 3)]
+    joined = prepared(source_of("tuned"), tmp_path / "joined")
+    assert tensors(joined) == tensors(whole)
+    judge = local_judge("tuned", tmp_path / "joined")
+    assert json.loads(asyncio.run(judge.ask(chat())).text)["confidence"] == 0.5
+    asyncio.run(judge.close())
+
+
+def test_a_chat_template_is_not_told_todays_date(repo, store):
+    for name, content in tiny_model().items():
+        repo.write(f"tuned/{name}", content)
+    repo.write("tuned/chat_template.jinja", '{{ strftime_now("%B %Y") }} {{ messages[-1].content }}')
+    config = json.loads((prepared(source_of("tuned"), store) / "tokenizer_config.json").read_bytes())
+    assert config["chat_template"].startswith('{{ "July 2025" }}')
+
+
+def test_a_plain_install_judges_a_task_with_the_general_model_and_names_the_extra(repo, store, monkeypatch):
+    for name, content in tiny_model().items():
+        repo.write(f"tuned/{name}", content)
+    monkeypatch.setattr(classifier, "is_installed", lambda: False)
+    monkeypatch.setattr("mizan_action.judges.local.judge.source_of", lambda model: source_of(model or "tuned"))
+    repo.evalset(members=["safety/toxicity"], rows=[{"response": "Hello."}, {"response": "Bye."}], model="local")
+    result = mizan("run", "-o", "json")
+    assert result.json["sets"][0]["members"][0]["scored"] == 2
+    assert result.stderr.count("pip install 'mizan-action[classifiers]'") == 1
 
 
 def test_a_folder_is_a_model_and_damaged_weights_are_never_kept(one_case, store):

@@ -1,0 +1,66 @@
+"""What follows from `local` meaning another model than it did in 1.0.0."""
+
+import json
+import re
+
+import pytest
+
+from mizan_action.calls.cache import key_of
+from mizan_action.history.differences import judge_differences, score_alike
+from mizan_action.history.past_runs import PastMember
+from mizan_action.judges.local.judge import LocalJudge
+from mizan_action.judges.local.source import DEFAULT_MODEL, EARLIER_MODEL, source_of
+from mizan_action.judges.protocol import Reply
+from tests.judges.local.asking import chat, local_judge, metric
+from tests.repos import responses
+
+PAIR = {"prompt": "{{a}} or {{b}}", "baselineFieldName": "a", "candidateFieldName": "b"}
+IN_1_0_0 = PastMember(name="demo/good", model="local")
+
+
+def member(name, model):
+    return PastMember(name="demo/good", model=name, embedded_model=source_of(model).version)
+
+
+def test_the_history_marks_it_as_a_change_of_judge():
+    now = member("local", DEFAULT_MODEL)
+    [difference] = judge_differences(IN_1_0_0, now)
+    assert difference.what == "judge"
+    assert re.fullmatch(rf"from {EARLIER_MODEL}@\w+ to {DEFAULT_MODEL}@\w+", difference.detail)
+    assert not score_alike(IN_1_0_0, now)
+
+
+def test_naming_the_earlier_model_is_no_change():
+    assert list(judge_differences(IN_1_0_0, member(f"local:{EARLIER_MODEL}", EARLIER_MODEL))) == []
+
+
+def test_the_earlier_model_keeps_the_cache_keys_of_1_0_0():
+    pair = metric("pairwise", **PAIR).requests({"a": "4", "b": "5"})[0]
+    keys = [key_of(local_judge(EARLIER_MODEL).key_material(request)).hex()[:16] for request in (chat(), pair)]
+    assert keys == ["87de5fef02ecac99", "fe4626a555468a88"]
+
+
+@pytest.mark.parametrize(
+    ("given", "swapped", "winner"), [(0.6, 0.99, "BASELINE"), (0.99, 0.6, "CANDIDATE"), (0.9, 0.9, "TIE")]
+)
+def test_two_orders_that_disagree_are_weighed_by_their_probabilities(given, swapped, winner):
+    applied, fields = metric("pairwise", **PAIR), {"a": "4", "b": "5"}
+
+    def second_wins(share):
+        probabilities = {"BASELINE": 1 - share, "CANDIDATE": share, "TIE": 0}
+        return applied.read(json.dumps({"selection": "CANDIDATE", "probabilities": probabilities}), fields)
+
+    verdict = applied.conclude([second_wins(given), second_wins(swapped)], fields)
+    assert (verdict.value, verdict.order_consistent) == (winner, False)
+
+
+@pytest.mark.parametrize(
+    ("template", "gate", "warned"),
+    [("safety/toxicity", True, True), ("safety/toxicity", False, False), ("demo/good", True, False)],
+)
+def test_a_gate_on_a_judge_that_is_near_chance_is_warned_of(repo, monkeypatch, template, gate, warned):
+    monkeypatch.setattr(LocalJudge, "_do", lambda *_: Reply('{"explanation": "Why.", "passed": false}'))
+    repo.template()
+    repo.evalset(members=[template], rows=responses("Hi."), model=f"local:{EARLIER_MODEL}", aggregation={"gate": gate})
+    repo.run()
+    assert ("near chance" in (repo.root / "mizan-out/scorecard.md").read_text(encoding="utf-8")) is warned
