@@ -31,7 +31,7 @@ def plan() -> None:
     # An environment names its Python and its own folder by their full paths.
     packages = digest(lock.read_text(encoding="utf-8"), sys.version, sys.executable, home, *platform.libc_ver())
     use = digest(given("comment-key"), Path(given("folder")).as_posix(), lock.name)
-    may_embed = judges and given("model").partition(":")[0] in ("", "local") and not os.environ.get("MIZAN_MODEL_DIR")
+    may_embed = judges and given("model").partition(":")[0] in ("", "local")
     run_folder = home / f"run-{uuid.uuid4().hex}"
     set_outputs(
         {
@@ -40,7 +40,8 @@ def plan() -> None:
             "saves": "" if os.environ["GITHUB_EVENT_NAME"] == "pull_request_target" else "true",
             "environment": home / f"packages-{packages}",
             "environment-key": f"mizan-packages-{machine}-{packages}",
-            "models": home / "models" if may_embed else "",
+            "models": home / "models" if may_embed and not os.environ.get("MIZAN_MODEL_DIR") else "",
+            "embedded-selection": json.dumps([given("folder"), given("model"), *listed("sets")] if may_embed else []),
             "models-prefix": f"mizan-models-{machine}-",
             "results": "" if relays else home / f"results-{use}",
             "results-prefix": f"mizan-results-{use}-",
@@ -83,16 +84,29 @@ def install() -> None:
     complete = folder / "complete"
     if not complete.exists():
         venv.create(folder, clear=True, symlinks=os.name != "nt")
-        with tempfile.TemporaryDirectory() as installer:
-            pip = [sys.executable, "-I", "-m", "pip", "install", "--no-compile", "--target", installer]
-            quiet = ["--disable-pip-version-check", "--root-user-action=ignore"]
-            install_locked([*pip, *quiet], str(ACTION_ROOT / "requirements" / "installer.txt"))
-            uv = shutil.which("uv", path=os.pathsep.join(f"{installer}/{name}" for name in ("bin", "Scripts"))) or "uv"
-            # From the installer's folder, so that the repository's own uv settings do not apply.
-            into = ["--directory", installer, "--no-cache", "--python", str(environment_python())]
-            install_locked([uv, "pip", "install", *into], planned("lock"))
+        install_with_uv(planned("lock"))
         complete.touch()
     (environment_path("purelib") / "mizan_action.pth").write_text(f"{ACTION_ROOT}\n", encoding="utf-8")
+
+
+def install_with_uv(lock: str, *options: str) -> None:
+    with tempfile.TemporaryDirectory() as installer:
+        pip = [sys.executable, "-I", "-m", "pip", "install", "--no-compile", "--target", installer]
+        quiet = ["--disable-pip-version-check", "--root-user-action=ignore"]
+        install_locked([*pip, *quiet], str(ACTION_ROOT / "requirements" / "installer.txt"))
+        uv = shutil.which("uv", path=os.pathsep.join(f"{installer}/{name}" for name in ("bin", "Scripts"))) or "uv"
+        # From the installer's folder, so that the repository's own uv settings do not apply.
+        into = ["--directory", installer, "--no-cache", "--python", str(environment_python())]
+        install_locked([uv, "pip", "install", *into, *options], lock)
+
+
+def install_classifiers(question: list[str]) -> None:
+    """Only if a set needs them. They lie beside the environment, being too large for its cache."""
+    folder = Path(f"{planned('environment')}-classifiers")
+    if not (folder / "complete").exists() and subprocess.run(question, capture_output=True).stdout.strip():
+        install_with_uv(str(ACTION_ROOT / "requirements" / "classifiers.txt"), "--target", str(folder))
+        (environment_path("purelib") / "classifiers.pth").write_text(f"{folder}\n", encoding="utf-8")
+        (folder / "complete").touch()
 
 
 def run() -> None:
@@ -104,8 +118,10 @@ def run() -> None:
     }
     os.environ.update({name: folder for name, folder in folders.items() if folder and not os.environ.get(name)})
     # -I keeps the repository's own modules, and the caller's PYTHONPATH, out of Mizan.
-    command = [str(environment_python()), "-I", "-X", "utf8", "-m", "mizan_action", "ci"]
-    command += json.loads(planned("arguments"))
+    python = [str(environment_python()), "-I", "-X", "utf8", "-m"]
+    if selection := json.loads(planned("embedded-selection")):
+        install_classifiers([*python, "mizan_action.ci.needs", *selection])
+    command = [*python, "mizan_action", "ci", *json.loads(planned("arguments"))]
     if os.name == "nt":
         sys.exit(subprocess.call(command))
     os.execv(command[0], command)
