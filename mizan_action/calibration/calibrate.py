@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from mizan_action.runner.plan import plan_set
 from mizan_action.sources.repository import load_repository
 from mizan_action.support.errors import UsageError
 from mizan_action.support.settings import load_settings
+from mizan_action.targets.metric_code import running_code
 from mizan_action.version import __version__
 
 log = logging.getLogger("mizan")
@@ -39,7 +41,8 @@ def calibrate(
 ) -> Calibration:
     """Tries each of `models`, or else the set's own judges. Raises `UsageError`, or `MizanError` for an invalid set."""
     started_at, started = datetime.now(UTC), time.monotonic()
-    subject, judges = find_labelled_set(name, load_repository()), Judges(load_settings())
+    repository = load_repository()
+    subject, judges = find_labelled_set(name, repository), Judges(load_settings())
     named = dict.fromkeys(models) or [""]
     plans = [plan_set(subject.repository, subject.evalset, judges, model, tags) for model in named]
     rules, members = plans[0].rules, plans[0].member_rules
@@ -50,7 +53,9 @@ def calibrate(
         caller = caller_for(subject.repository.project, plans, cache, limits)
         clear_files(out, [CALIBRATION_FILE, CALIBRATION_PAGE])
         trials = Trials(plans, caller)
-        asyncio.run(_judge(trials, judges, repeats, progress))
+        own = (member.bound for plan in plans for member in plan.members if not member.is_imported)
+        code = running_code([(bound.metric, repository.root) for bound in own if bound], judges.settings)
+        asyncio.run(_judge(trials, judges, code, repeats, progress))
     labelled = {index: member for index, member in enumerate(members) if not member.skipped}
     results = [calibrate_member(rules, member, trials.of_member(index), repeats) for index, member in labelled.items()]
     cut_short = (trial for index in labelled for trial in trials.of_member(index) if trial.usable and trial.halted)
@@ -73,9 +78,12 @@ def calibrate(
     )
 
 
-async def _judge(trials: Trials, judges: Judges, repeats: int, progress: Progress) -> None:
+async def _judge(
+    trials: Trials, judges: Judges, code: AbstractAsyncContextManager[None], repeats: int, progress: Progress
+) -> None:
     try:
-        await trials.run(repeats, progress)
+        async with code:
+            await trials.run(repeats, progress)
     finally:
         await judges.close()
 

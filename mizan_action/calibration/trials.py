@@ -30,7 +30,7 @@ def keep_to_labels(plans: Sequence[SetPlan]) -> None:
     first = plans[0]
     for member in (member for plan in plans for member in plan.members):
         assert member.bound
-        member.bound = _LabelledOnly(member.bound.spec, member.bound.metric, member.bound.columns)
+        member.bound = _LabelledOnly(member.bound.spec, member.bound.metric, member.bound.columns, member.bound.aliases)
     members = list(enumerate(first.bound))
     labelled = {index for _, case in first.cases() for index, bound in members if bound.applies_to(case)}
     if not labelled:

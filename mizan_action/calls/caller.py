@@ -100,7 +100,7 @@ class Caller:
     async def verdict(self, judge: Judge | None, metric: Metric, fields: Fields) -> Verdict:
         """Raises `JudgeError` or `MetricError`. The judge is None for a computed metric."""
         if judge is None:
-            return metric.conclude([], fields)
+            return await metric.computed(fields)
         asked = (
             self.ask(judge, request, lambda text: metric.read(text, fields)) for request in metric.requests(fields)
         )

@@ -8,6 +8,7 @@ from mizan_action.calls.caller import Caller
 from mizan_action.calls.spending import OnlyPlanned, Spending
 from mizan_action.judges.prices import estimated_tokens
 from mizan_action.judges.protocol import Chat, Judge, Reply, Request
+from mizan_action.metrics.base import Fields, Metric, Verdict
 
 
 class DryRun(Caller):
@@ -25,6 +26,11 @@ class DryRun(Caller):
             self.answers.add(key)
         self.noted.add(key)
         raise OnlyPlanned(key)
+
+    async def verdict(self, judge: Judge | None, metric: Metric, fields: Fields) -> Verdict:
+        if metric.runs_code:
+            raise OnlyPlanned(b"")
+        return await super().verdict(judge, metric, fields)
 
     async def fetch(self, judge: Judge, request: Request, key: bytes, read: Callable[[str], Any]) -> NoReturn:
         account = self.spending.account(judge)

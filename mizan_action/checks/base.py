@@ -39,6 +39,8 @@ class Score(NamedTuple):
     top: float | None
     """The best score that there is, if the template has a scale."""
     explanation: str
+    passed: bool | None = None
+    """What the repository's code said, if it gave a boolean."""
 
 
 class Scorer(Protocol):

@@ -31,6 +31,8 @@ class MetricCheck(Check):
         if answer.value is not None and (self._names_field or "response" not in values):
             values = values | {"response": answer.value}
         score = await answer.score(self._id, replace(answer.case, values=values))
+        if self._least is None and score.passed is not None:
+            return Result(score.passed, f"{score.value:.3g}. {score.explanation}".strip())
         if (least := score.top if self._least is None else self._least) is None:
             raise CheckError(f"{self._id} has no scale, so there is no top score to reach.", "Give the check a 'min'.")
         return Result(score.value >= least - 1e-9, f"{score.value:.3g}. {score.explanation}".strip())

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mizan_action.checks import judge, metric, similar, text, tools, usage, values
+from mizan_action.checks import code, judge, metric, similar, text, tools, usage, values
 from mizan_action.checks.base import Check
 
 _ALL: tuple[type[Check], ...] = (
@@ -21,6 +21,8 @@ _ALL: tuple[type[Check], ...] = (
     judge.JudgeCheck,
     metric.MetricCheck,
     similar.Similar,
+    code.PythonCheck,
+    code.CommandCheck,
     usage.MaxLatency,
     usage.MaxCost,
     usage.MaxTokens,

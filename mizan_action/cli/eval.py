@@ -67,7 +67,7 @@ def run(
             raise MizanError(f"eval-set gate failed: FAILED verdict for {scorecard.rules.id}")
         return
     options, found = rubric_options(rubric_detail, rubric_scale), Templates(settings).get(metric)
-    single = SingleEval(found.template, fields, settings, model, options, engine)
+    single = SingleEval(found.template, fields, settings, model, options, engine, found.root)
     evaluated = single.run()
     if not no_store:
         single.store(evaluated, "eval run", found.source, host_label=not no_host_label)

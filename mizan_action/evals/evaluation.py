@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from mizan_action.calls.cache import Cache
@@ -23,6 +24,7 @@ from mizan_action.runner.plan import PlannedMember, member_rules
 from mizan_action.runner.scoring import Shown, score
 from mizan_action.support.errors import MizanError
 from mizan_action.support.settings import Settings
+from mizan_action.targets.metric_code import running_code
 
 T = TypeVar("T")
 
@@ -111,12 +113,16 @@ def choose_for(
     return choose_judge(settings, by_project=project_default()) if chosen.source == "builtin" else chosen
 
 
-def run_and_close(judges: Judges, work: Awaitable[T]) -> T:
-    """Run `work` in an event loop of its own, and then close the judges that it used."""
+def run_and_close(judges: Judges, work: Awaitable[T], metrics: Iterable[tuple[Metric, Path | None]] = ()) -> T:
+    """Run `work` in an event loop of its own, and then close the judges that it used.
+
+    `metrics` has the folder in which each may run its code, if it may.
+    """
 
     async def run() -> T:
         try:
-            return await work
+            async with running_code(metrics, judges.settings):
+                return await work
         finally:
             await judges.close()
 

@@ -91,12 +91,14 @@ def fitted_fields(metric: Metric, fields: Fields) -> Fields:
     """The fields that `metric` reads. Raises `MetricError` if one is missing, or would go unread."""
     if faults := list(_misfits(metric, fields)):
         raise MetricError(" ".join(faults))
-    return {name: fields[name] for name in metric.fields}
+    return fields if metric.runs_code else {name: fields[name] for name in metric.fields}
 
 
 def _misfits(metric: Metric, fields: Fields) -> Iterator[str]:
     wanted, template_id = metric.fields, metric.template.id
-    if fields and not wanted:
+    if metric.runs_code and (media := [name for name, value in fields.items() if isinstance(value, Media)]):
+        yield f"{template_id} reads only text, but '{media[0]}' is media. Give its path with --field."
+    if fields and not wanted and not metric.runs_code:
         single = _SINGLE_BRACES.search(metric.spec.metric_prompt_template)
         fix = (
             f"Write {{{single[0]}}} in place of {single[0]}." if single else f"Add {{{{{next(iter(fields))}}}}} to it."

@@ -19,6 +19,8 @@ from mizan_action.support.settings import Settings
 class Found(NamedTuple):
     template: MetricTemplate
     source: str
+    root: Path | None = None
+    """Where its code may run. None for a template that is not the user's own."""
 
 
 class Templates:
@@ -45,10 +47,12 @@ class Templates:
         """Raises `MizanError` if a repository's file has this id and does not load."""
         with open_registry(self._settings) as registry:
             if entry := registry.find(template_id):
-                return Found(entry.template, entry.source)
+                return Found(
+                    entry.template, entry.source, None if entry.source or entry.imported_at else self._roots[0]
+                )
         for repository in self.repositories:
             if loaded := repository.templates.get(template_id):
-                return Found(portable_template(loaded), f"file:{loaded.path}")
+                return Found(portable_template(loaded), f"file:{loaded.path}", repository.root)
             for draft in repository.drafts:
                 if isinstance(draft.value, MetricTemplate) and draft.value.id == template_id:
                     faults = (finding for finding in repository.findings if finding.file == draft.file)

@@ -54,7 +54,9 @@ def judge_set_once(name: str, given: Fields, settings: Settings, model: str, *, 
             done.append(Evaluated(member, unjudged, Outcome()))
         return done
 
-    return SetScorecard(evalset.value, run_and_close(judges, judge_members()), started_at, time.monotonic() - started)
+    found = ((each.metric, templates.get(each.spec.metric)) for each in bound if each.metric.runs_code)
+    evaluated = run_and_close(judges, judge_members(), [(metric, each.root) for metric, each in found])
+    return SetScorecard(evalset.value, evaluated, started_at, time.monotonic() - started)
 
 
 def _plan(
@@ -107,7 +109,7 @@ def _inputs(bound: BoundMember, given: Fields) -> dict[str, str]:
 def _check_inputs(given: Fields, bound: Sequence[BoundMember], *, all_known: bool) -> None:
     """Refuse an input that no member reads. `all_known` is false if a template is broken, since it might read it."""
     used = {column for each in bound for column in _inputs(each, given).values()}
-    if bound and all_known and given.keys() - used:
+    if bound and all_known and given.keys() - used and not any(each.metric.runs_code for each in bound):
         known = dict.fromkeys(column for each in bound for columns in each.columns.values() for column in columns)
         raise MizanError(
             f"The inputs [{' '.join(name for name in given if name not in used)}] are not referenced by any member "
@@ -122,7 +124,8 @@ def _fields(bound: BoundMember, given: Fields, blank: Case, defaults: Defaults) 
         for name, columns in bound.columns.items()
         if name not in fields and not defaults.values.keys().isdisjoint(columns)
     }
-    fields |= replace(bound, columns=defaulted).fields(blank, defaults, blank.folder)
+    case = replace(blank, values=dict(given)) if bound.metric.runs_code else blank
+    fields |= replace(bound, columns=defaulted).fields(case, defaults, blank.folder)
     # Media is named to the judge by its placeholder, not by the input that filled it.
     named = {name: replace(value, name=name) if isinstance(value, Media) else value for name, value in fields.items()}
     return fitted_fields(bound.metric, named)

@@ -3,6 +3,7 @@
 import logging
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from mizan_action.evals.evaluation import Evaluated, choose_for, evaluate_metric, run_and_close, scores_criteria
 from mizan_action.evals.flag_fields import fitted_fields
@@ -35,7 +36,10 @@ class SingleEval:
         model: str = "",
         options: Options | None = None,
         engine: str = "",
+        root: Path | None = None,
     ) -> None:
+        """A code metric runs only if it is given the `root` of its repository."""
+        self._root = root
         self._settings, self._judges, options = settings, Judges(settings), options or Options()
         self._chosen = choose_for(template, settings, Templates(settings).default_model, flag=model)
         self._judge = self._judges.get(self._chosen.name) if self._chosen else None
@@ -52,7 +56,8 @@ class SingleEval:
         """`announce` first logs the line that says where the call goes."""
         if announce:
             log.info("%s", self._announcement())
-        return run_and_close(self._judges, evaluate_metric(self._judge, self._metric, self._fields))
+        work = evaluate_metric(self._judge, self._metric, self._fields)
+        return run_and_close(self._judges, work, [(self._metric, self._root)])
 
     def store(self, evaluated: Evaluated, command: str, source: str, *, host_label: bool) -> None:
         """A store that cannot be written only warns, because the judgement has been paid for."""

@@ -92,6 +92,8 @@ class Metric(ABC):
 
     judged = True
     """It calls a judge."""
+    runs_code = False
+    """It runs the repository's code, which is given the whole case, and is trusted as a command target is."""
     counted_by_default = True
     """It joins the set's score unless the member says otherwise."""
     text_only = False
@@ -193,6 +195,10 @@ class Metric(ABC):
     @abstractmethod
     def conclude(self, verdicts: Sequence[Verdict], fields: Fields) -> Verdict:
         """The judgement, from the verdicts of `requests` in their order. Raises `MetricError`."""
+
+    async def computed(self, fields: Fields) -> Verdict:
+        """The judgement of a metric that calls no judge. Raises `MetricError`."""
+        return self.conclude([], fields)
 
 
 class ComputedMetric(Metric):

@@ -1,7 +1,7 @@
 """An eval set's members, each joined to its template and to the columns that fill its placeholders."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,8 @@ class BoundMember:
     metric: Metric
     columns: Mapping[str, Sequence[str]]
     """For each placeholder, the columns that may fill it, best first."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """For code, which gets the whole case: the further name of each column that the set or the member maps."""
 
     @cached_property
     def media_inputs(self) -> frozenset[str]:
@@ -69,7 +71,22 @@ class BoundMember:
             fields[name] = "" if value is None else value
         if absent and len(absent) == len(self.metric.fields):
             raise _no_value(absent[0], case)
-        return fields
+        return self._whole(case, defaults) | fields if self.metric.runs_code else fields
+
+    def _whole(self, case: Case, defaults: Defaults) -> dict[str, Any]:
+        own = {name: value for name, value in case.values.items() if value != "" or name not in defaults.values}
+        values = {**defaults.values, **own}
+        if unread := [value for value in values.values() if isinstance(value, UnreadFile)]:
+            raise Unreadable(unread[0].finding)
+        values |= {name: values[column] for column, name in reversed(list(self.aliases.items())) if column in values}
+        # The label of a stored answer is the verdict that the code is tested against.
+        label = {"expected": text} if case.usage and (text := self.label_text(case)) else {}
+        return {
+            **({"id": case.id} if case.named else {}),
+            **({"tags": list(case.tags)} if case.tags else {}),
+            **label,
+            **values,
+        }
 
     def label_text(self, case: Case) -> str:
         return case.labels.get(self.spec.metric) or case.labels.get("", "")
@@ -119,9 +136,9 @@ def bind_member(
     """Raises `MetricError` if the member cannot use the template as written."""
     metric = metric_for(template, options or member_options(member))
     wanted = metric.fields
-    if strays := [name for name in member.bind.values() if name not in wanted]:
+    if strays := [name for name in member.bind.values() if name not in wanted and not metric.runs_code]:
         raise MetricError(f"'bind' aims at {{{{{strays[0]}}}}}, but {template.id} uses only: {', '.join(wanted)}.")
-    aliases = {column: name for column, name in evalset.inputs.items() if name in wanted}
+    aliases = {column: name for column, name in evalset.inputs.items() if name in wanted or metric.runs_code}
     # A stored answer must not be judged in place of the target's.
     outputs = evalset.target.outputs if evalset.target else []
     answered = set(outputs) - aliases.keys()
@@ -131,7 +148,7 @@ def bind_member(
         name: [column for column, target in aliases.items() if target == name] + ([] if name in aliases else [name])
         for name in wanted
     }
-    return BoundMember(member, metric, columns)
+    return BoundMember(member, metric, columns, aliases if metric.runs_code else {})
 
 
 def known_columns(evalset: EvalSetSpec, members: Sequence[BoundMember], others: Iterable[str] = ()) -> UsedColumns:

@@ -12,6 +12,7 @@ from mizan_action.manifests.template import MetricTemplate, TemplateSpec
 from mizan_action.metrics.base import Metric, MetricError, Options
 from mizan_action.metrics.boul import Boul
 from mizan_action.metrics.choice import Classification
+from mizan_action.metrics.code import CodeMetric
 from mizan_action.metrics.computation.metric import Computation
 from mizan_action.metrics.custom_schema import CustomSchema
 from mizan_action.metrics.heuristic import HeuristicMetric
@@ -32,6 +33,7 @@ _TABLE: list[type[Metric]] = [
     Score,
     Computation,
     Prebuilt,
+    CodeMetric,
 ]
 KINDS = {each.kind: each for each in _TABLE}
 DEFAULT_KIND = Pointwise.kind

@@ -105,7 +105,8 @@ def _give_target(plan: SetPlan, before: SetPlan, sides: Sides, policy: Policy) -
     """Gives the base its target. Returns why the set is judged on its thresholds alone, if that is so."""
     assert plan.base
     for index, former in plan.base.members.items():
-        may_call = not (policy.unattended and former.fell_to_local)
+        may_run = not former.code or (policy.allow_targets and not former.is_imported)
+        may_call = may_run and not (policy.unattended and former.fell_to_local)
         plan.members[index].rules.judge_changed = may_call and _judges_differ(plan.members[index], former)
     ours, theirs = plan.evalset.value.spec.target, before.evalset.value.spec.target
     plan.rules.has_target = bool(ours or theirs)
@@ -116,6 +117,9 @@ def _give_target(plan: SetPlan, before: SetPlan, sides: Sides, policy: Policy) -
         if theirs and not policy.allow_targets:
             raise CannotCompare("The base's answers come from a target, and targets are refused here.")
         sides.add_base(plan, before)
+        for index, former in plan.base.members.items():
+            if former.code and plan.members[index].rules.judge_changed:
+                sides.add_code(former.bound, before, plan)
     except CannotCompare as error:
         plan.base.cases = {}
         plan.rules.uncompared.append(f"{error} {WAY_OUT}")
@@ -139,7 +143,9 @@ def _judges_differ(head: PlannedMember, base: PlannedMember) -> bool:
         return False
     ours, theirs = head.bound.metric, base.bound.metric
     changed = (
-        head.rules.model != base.rules.model or ours.options != theirs.options or differ(ours.template, theirs.template)
+        (head.rules.model, head.code) != (base.rules.model, base.code)
+        or ours.options != theirs.options
+        or differ(ours.template, theirs.template)
     )
     return changed and head.rules.verdict_type == base.rules.verdict_type and head.rules.scale == base.rules.scale
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mizan_action.manifests.target import target_kinds
+from mizan_action.metrics.kinds import kind_of
 from mizan_action.pipeline.options import Revisions
 from mizan_action.records.run import Base, Loosening
 from mizan_action.sources.repository import Repository, load_repository
@@ -86,7 +87,10 @@ def _open_baseline(
 
 
 def _runs_code(repository: Repository) -> bool:
-    """Whether a target runs code, which may read files outside the manifests' folder and so needs a whole checkout."""
+    """Whether it runs code, which may read files outside the manifests' folder and so needs a whole checkout."""
+    of_checks = (each for counts in repository.case_counts.values() for each in counts.templates.values() if each)
+    if any(kind_of(each).runs_code for each in (*of_checks, *(own.value for own in repository.templates.values()))):
+        return True
     targets = (each.value.spec.target for each in repository.sets.values())
     # The table is looked up late, so that validating a repository with no target does not import it.
     return any(target_kinds().kind_of(target).runs_code for target in targets if target)

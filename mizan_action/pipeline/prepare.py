@@ -8,11 +8,12 @@ from pathlib import Path
 from mizan_action.judges.backends import Judges
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
+from mizan_action.metrics.code import NOT_OURS
 from mizan_action.pipeline.base import compare_with
 from mizan_action.pipeline.checking import Validated
 from mizan_action.pipeline.options import Policy, Selection
 from mizan_action.runner.judging import RunPlan
-from mizan_action.runner.plan import SetPlan, plan_set
+from mizan_action.runner.plan import PlannedMember, SetPlan, plan_set
 from mizan_action.sources.repository import Repository, find_set
 from mizan_action.support.errors import UsageError
 from mizan_action.support.findings import did_you_mean, has_errors
@@ -70,6 +71,12 @@ def _require_cases(plans: list[SetPlan], tags: Sequence[str], policy: Policy, ro
         raise UsageError("There are no cases to judge. Name them under spec.cases in an eval set; see 'mizan init'.")
 
 
+def _refusal(with_code: Sequence[PlannedMember], policy: Policy) -> str:
+    if with_code and not policy.allow_targets:
+        return "The set has a code metric or a code check, and code is refused for a pull request's manifests here."
+    return next((f"{member.rules.metric} {NOT_OURS}" for member in with_code if member.is_imported), "")
+
+
 def _admit(plan: SetPlan, sides: Sides, policy: Policy) -> None:
     """Hold back, or skip, what may not or cannot run here."""
     if not plan.runs:
@@ -78,7 +85,14 @@ def _admit(plan: SetPlan, sides: Sides, policy: Policy) -> None:
         plan.held_back = True
         plan.rules.blocked.append("The set has a target, and targets are refused for a pull request's manifests here.")
         return
+    with_code = [member for member in plan.all_members if member.code]
+    if refusal := _refusal(with_code, policy):
+        plan.held_back = True
+        plan.rules.blocked.append(refusal)
+        return
     sides.add_head(plan)
+    for member in with_code:
+        sides.add_code(member.bound, plan, plan)
     if policy.skip_without_credentials and plan.target and (lack := plan.target.missing_credentials()):
         plan.rules.skipped = f"Not judged: its target cannot run, because {lack}."
         return

@@ -98,7 +98,9 @@ class _Scorer:
             label = bound.metric.verdict_type.label(bound.label_text(case))
         if (score := bound.score(verdict, label)) is None:
             raise CheckError(f"{template_id} gives no score for this case.", "A choice needs a label in 'expected'.")
-        return Score(score, bound.metric.scale.max if bound.metric.scale else None, verdict.explanation)
+        scale = bound.metric.scale
+        passed = verdict.passed if bound.metric.runs_code and not (scale and scale.better == "low") else None
+        return Score(score, scale.max if scale else None, verdict.explanation, passed)
 
     async def vectors(self, model: str, texts: Sequence[str]) -> list[Sequence[float]]:
         embedder, caller = self._plan.scorers[f"similar {model}"].judge, copy(self._caller)

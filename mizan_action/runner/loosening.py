@@ -12,6 +12,7 @@ from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.target import TargetSpec
 from mizan_action.metrics.binding import BoundMember
+from mizan_action.metrics.code import CodeMetric
 from mizan_action.records.run import Loosening
 from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan
 from mizan_action.sources.repository import Repository
@@ -109,6 +110,8 @@ def _member(head: PlannedMember, base: PlannedMember, plan: SetPlan, former: Set
         yield "its select or detail changed."
     if any(theirs.columns.get(name, columns) != columns for name, columns in ours.columns.items()):
         yield "it reads other columns."
+    if head.code != base.code:
+        yield "its code changed."
     # With labels, the test of the judge's agreement speaks for the change instead.
     if ours.metric.spec != theirs.metric.spec and not _labels_could_fail(ours, plan, sets):
         yield "its template changed, and too few cases are labelled to show that it still judges as well."
@@ -181,7 +184,11 @@ def _assertions(head: SetPlan, base: BaseSide) -> Iterator[Change]:
             scorer.rules.hash,
             scorer.rules.model,
         ):
-            yield head.evalset.at("spec", "assert"), f"The assertions that use {name} have another template or judge."
+            metric = scorer.bound and scorer.bound.metric
+            message = f"The assertions that use {name} have another template or judge."
+            if isinstance(metric, CodeMetric) and scorer.code != former.code:
+                message = f"The code of the assertions that use {metric.code.name} changed."
+            yield head.evalset.at("spec", "assert"), message
 
 
 def _expectations_changed(head: SetPlan, before: Case, after: Case) -> bool:

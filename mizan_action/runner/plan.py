@@ -26,6 +26,7 @@ from mizan_action.metrics.binding import (
     media_columns,
     member_options,
 )
+from mizan_action.metrics.code import CodeMetric
 from mizan_action.metrics.kinds import kind_of
 from mizan_action.metrics.verdict_types import Number
 from mizan_action.records.run import MemberRules, ScoreScale, SetRules
@@ -44,6 +45,9 @@ class PlannedMember:
     judge: Judge | None = None
     named: bool = True
     """False if the judge is the built-in one."""
+    is_imported: bool = False
+    code: str = ""
+    """The digest of its code, if it runs any."""
 
     @property
     def fell_to_local(self) -> bool:
@@ -266,6 +270,11 @@ def plan_member(
         rules.embedded_model = planned.judge.embedded_model(template.spec.task)
         rules.near_chance = planned.judge.is_near_chance(template.id, template.spec.task)
     planned.bind(bound := bind_member(spec, member, template, options))
+    planned.is_imported = template.id in repository.imported and template.id not in repository.templates
+    if isinstance(bound.metric, CodeMetric):
+        # Other code is another judge, in the history too.
+        planned.code = bound.metric.code.digest(repository.root)
+        rules.hash = "sha256:" + hashlib.sha256(f"{rules.hash}{planned.code}".encode()).hexdigest()
     rules.broken_fails = spec.regression.broken == "fail" if spec.regression.broken else planned.judge is None
     if spec.agreement.within is None and (scale := rules.scale) and isinstance(bound.metric.verdict_type, Number):
         rules.within = USUAL_WITHIN * (scale.max - scale.min) / 4

@@ -116,7 +116,9 @@ class CodeTarget(CalledTarget):
             raise TargetError(f"The installed copy of {self._stale_file} is not the one in the checkout. {fix}")
         self._has_run = True
         reply, secrets = await self._application.call(question), named_like_secrets(self._listed.items())
-        return reply._replace(text=_clean(reply.text, secrets), tool_calls=_clean(reply.tool_calls, secrets))
+        return reply._replace(
+            text=without_secrets(reply.text, secrets), tool_calls=without_secrets(reply.tool_calls, secrets)
+        )
 
     async def close(self) -> None:
         await self._application.close()
@@ -153,12 +155,12 @@ class CodeTarget(CalledTarget):
         return outcome.output
 
 
-def _clean(value: Any, secrets: Sequence[str]) -> Any:
+def without_secrets(value: Any, secrets: Sequence[str]) -> Any:
     """A JSON value that is safe to store and to show."""
     if isinstance(value, dict):
-        return {_clean(name, secrets): _clean(item, secrets) for name, item in value.items()}
+        return {without_secrets(name, secrets): without_secrets(item, secrets) for name, item in value.items()}
     if isinstance(value, list):
-        return [_clean(item, secrets) for item in value]
+        return [without_secrets(item, secrets) for item in value]
     return sendable(redacted(value, secrets)) if isinstance(value, str) else value
 
 

@@ -1,10 +1,13 @@
 """The targets of a run's two sides, each answering from its own side's code."""
 
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from mizan_action.calls.cache import key_of
 from mizan_action.judges.backends import Judges
+from mizan_action.metrics.binding import BoundMember
+from mizan_action.metrics.code import CodeMetric
 from mizan_action.sources.revisions import checkout_top, head_commit
 from mizan_action.sources.work_tree import has_edits
 from mizan_action.support.errors import MizanError
@@ -15,11 +18,21 @@ from mizan_action.targets.checkout.base import BaseCheckout
 from mizan_action.targets.checkout.head import Checkout
 from mizan_action.targets.code import CodeTarget
 from mizan_action.targets.kinds import kind_of
+from mizan_action.targets.metric_code import MetricCode
+from mizan_action.targets.python import PythonKeys
 from mizan_action.targets.set_ups import SetUpScheduler
 
 
 class CannotCompare(MizanError):
     """The base's answers would not come from the base's code. The message gives the cause and the way out."""
+
+
+@contextmanager
+def _comparing() -> Iterator[None]:
+    try:
+        yield
+    except (GitError, OSError) as error:
+        raise CannotCompare(f"The base's checkout cannot be compared with the head's. {error}") from None
 
 
 class Sides:
@@ -34,6 +47,7 @@ class Sides:
         self._set_ups = SetUpScheduler()
         self._targets: list[Target] = []
         self._with_code: list[CodeTarget] = []
+        self._metric_code: dict[tuple[Path, str], MetricCode] = {}
         self._not_restored: dict[str, str] = {}
 
     def add_head(self, plan: PlannedSet) -> None:
@@ -42,6 +56,31 @@ class Sides:
     def add_base(self, plan: PlannedSet, before: PlannedSet) -> None:
         """`before` is the set of `plan` in the base's checkout. Raises `CannotCompare`."""
         self._add(before, plan)
+
+    def add_code(self, member: BoundMember | None, plan: PlannedSet, head: PlannedSet) -> None:
+        """Lets a code metric of `plan` run in that side's checkout. Raises `CannotCompare`."""
+        metric = member and member.metric
+        assert isinstance(metric, CodeMetric)
+        code, target = metric.code, plan.evalset.value.spec.target
+        if isinstance(target, PythonKeys):
+            inherited = {"interpreter": code.interpreter or target.interpreter, "env": [*code.env, *target.env]}
+            code = code.model_copy(update=inherited)
+        base = None if plan is head else self._base_checkout(plan)
+        if (key := (plan.root, code.model_dump_json())) not in self._metric_code:
+            self._metric_code[key] = MetricCode(code, plan.root, base or self._head, self._judges.settings)
+        runner = self._metric_code[key]
+        if base:
+            base.expect([program := runner.program])
+
+        @asynccontextmanager
+        async def ready() -> AsyncIterator[None]:
+            # What the base's set-up installed must not score an answer.
+            async with self._set_ups.turn(self._head, head.rules.id):
+                if base:
+                    await base.make_ready(program, self._set_ups.set_ups_run)
+                yield
+
+        metric.run = lambda case: runner.run(case, ready())
 
     @property
     def take_turns(self) -> bool:
@@ -67,6 +106,8 @@ class Sides:
             for each in (self._head, self._base, *self._targets):
                 if each:
                     ending.push_async_callback(each.close)
+            for code in self._metric_code.values():
+                ending.callback(code.close)
             self._remember_values()
             for checkout in filter(None, (self._head, self._base)):
                 await checkout.processes.end()
@@ -84,20 +125,22 @@ class Sides:
             self._with_code.append(plan.target)
         self._targets.append(plan.target)
 
-    def _at_base(self, side: Side) -> BaseCodeTarget:
-        try:
-            if self._base is None:
-                assert self._base_commit
-                top = (side.plan.root, *side.plan.root.parents)[len(self._root.relative_to(self._head.top).parts)]
+    def _base_checkout(self, plan: PlannedSet) -> BaseCheckout:
+        if self._base is None:
+            assert self._base_commit
+            top = (plan.root, *plan.root.parents)[len(self._root.relative_to(self._head.top).parts)]
+            with _comparing():
                 self._base = BaseCheckout(top, self._base_commit, self._head, self._root)
-            if self._base.absent_submodules:
-                raise CannotCompare(self._base.absent_submodules[0].absence)
-            base = BaseCodeTarget(side, self._base, self._set_ups)
-        except (GitError, OSError) as error:
-            raise CannotCompare(f"The base's checkout cannot be compared with the head's. {error}") from None
+        if self._base.absent_submodules:
+            raise CannotCompare(self._base.absent_submodules[0].absence)
+        return self._base
+
+    def _at_base(self, side: Side) -> BaseCodeTarget:
+        with _comparing():
+            base = BaseCodeTarget(side, self._base_checkout(side.plan), self._set_ups)
         if isinstance(head := side.head.target, CodeTarget):
             side.head.rules.target_changed = head.files != base.files
-            side.head.rules.dependency_files = list(self._base.dependencies)
+            side.head.rules.dependency_files = list(base.checkout.dependencies)
         return base
 
     def _remember_values(self) -> None:

@@ -49,6 +49,11 @@ class CheckedSet:
         return self.spec.assertions is not None or self.contents.counts.has_assertions
 
     @property
+    def reads_any_column(self) -> bool:
+        """Whether something may read a column that no member has a placeholder for."""
+        return self.has_assertions or any(member.metric.runs_code for member in self.members.values())
+
+    @property
     def all_bound(self) -> bool:
         return len(self.members) == len(self.spec.members)
 

@@ -23,7 +23,7 @@ def unused_mappings(checked: CheckedSet) -> Iterator[Finding]:
             message = f"spec.inputs maps '{key}' to {{{{{name}}}}}, but the target's answer is judged there."
             yield place.warning("no-effect", message, "Remove the mapping, or the target to judge the stored answers.")
         elif not (name in wanted or name == key or reserved_name(name) or (spec.target and spec.target.typed)):
-            if checked.all_bound and not checked.has_assertions:
+            if checked.all_bound and not checked.reads_any_column:
                 message = f"spec.inputs maps '{key}' to {{{{{name}}}}}, which no member has."
                 fix = did_you_mean(name, wanted, "Write 'column: placeholder', or remove it.")
                 yield place.warning("no-effect", message, fix)

@@ -86,7 +86,7 @@ def idle_repeats(checked: CheckedSet) -> Iterator[Finding]:
 def unjudged_outputs(checked: CheckedSet) -> Iterator[Finding]:
     read = {column for member in checked.members.values() for names in member.columns.values() for column in names}
     target = checked.spec.target
-    if target and checked.all_bound and read and not checked.has_assertions and read.isdisjoint(target.outputs):
+    if target and checked.all_bound and read and not checked.reads_any_column and read.isdisjoint(target.outputs):
         message = f"No member reads what the target fills: {', '.join(target.outputs)}."
         fix = f"Set 'output' to one of: {', '.join(sorted(read))}."
         yield checked.at("target", "output").warning("no-effect", message, fix)
