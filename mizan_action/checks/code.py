@@ -15,6 +15,7 @@ from mizan_action.checks.base import Answer, Check, CheckError, Result, json_in,
 from mizan_action.manifests.base import API_VERSION
 from mizan_action.manifests.functions import function_fault
 from mizan_action.manifests.template import MetricTemplate
+from mizan_action.metrics.code import CodeMetric
 
 
 class PythonCheck(Check):
@@ -82,7 +83,7 @@ class CommandCheck(PythonCheck):
 @lru_cache(maxsize=1024)
 def _template(code: str) -> MetricTemplate:
     metadata = {"id": f"assert/code-{hashlib.sha256(code.encode()).hexdigest()[:16]}", "version": "1.0.0"}
-    spec = {"kind": "code", "code": json.loads(code)}
+    spec = {"kind": CodeMetric.kind, "code": json.loads(code)}
     return MetricTemplate.model_validate(
         {"apiVersion": API_VERSION, "kind": "MetricTemplate", "metadata": metadata, "spec": spec}
     )

@@ -108,7 +108,7 @@ def test_no_two_kinds_share_a_spelling():
 
 # These are also a judgement's score, a type of verdict, a command and a key of spec, so they count as a kind's name
 # only where they are compared with, or stored under, something called a kind.
-ORDINARY_WORDS = {"score", "choice", "rubric", "heuristic"}
+ORDINARY_WORDS = {"code", "score", "choice", "rubric", "heuristic"}
 EXCEPTIONS = {
     # The original Mizan's spec.native is one key for two kinds, and a message says which kind a metric belongs to.
     ("manifests/native.py", "computation"),
