@@ -117,12 +117,14 @@ class JsonPoster:
             timeout=aiohttp.ClientTimeout(total=self._timeout),
         )
 
-    async def post(self, body: Any) -> HttpResponse:
+    async def post(self, body: Any, headers: Mapping[str, str] | None = None) -> HttpResponse:
         import aiohttp
 
         self._session = self._session or self._open()
         try:
-            async with self._session.post(self._url, data=to_json(body), allow_redirects=False) as response:
+            async with self._session.post(
+                self._url, data=to_json(body), headers=headers, allow_redirects=False
+            ) as response:
                 content = bytearray()
                 while chunk := await response.content.readany():
                     content += chunk

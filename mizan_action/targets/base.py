@@ -65,6 +65,8 @@ class TargetKind:
     """It runs the repository's code, so its base needs a checkout of the whole repository."""
     is_cached: ClassVar[bool] = True
     always_typed: ClassVar[bool] = False
+    posts: ClassVar[bool] = False
+    """It answers through an `Endpoint`, and so takes `headers`, `body` and `path`."""
 
     @classmethod
     def faults(cls, checked: CheckedSet, spec: Any, *, has_kind: bool) -> Iterable[Finding]:

@@ -1,28 +1,23 @@
 """A target that is a deployment: each case is posted to its URL."""
 
-import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any, cast
 
-from mizan_action.calls.caller import timed
-from mizan_action.judges.http import JsonPoster, status_error
-from mizan_action.judges.pacing import Pacer
-from mizan_action.judges.protocol import BadReply, JudgeError, Reply
-from mizan_action.judges.streams import joined
-from mizan_action.manifests.base import Model
+from mizan_action.judges.protocol import Reply
 from mizan_action.manifests.effects import Hashed, Loosens
-from mizan_action.support import limits
+from mizan_action.manifests.evalset import EvalSet
+from mizan_action.manifests.loader import Loaded
+from mizan_action.manifests.target import target_kinds
 from mizan_action.support.findings import Finding
-from mizan_action.support.redaction import redacted, url_secrets
-from mizan_action.support.text import one_line
 from mizan_action.targets.base import Side, TargetError, TargetKind
 from mizan_action.targets.called import CalledTarget
+from mizan_action.targets.endpoint import Endpoint, EndpointKeys, endpoint_columns, endpoint_faults
+from mizan_action.targets.headers import VARIABLE
 from mizan_action.validation.checked_set import CheckedSet
 
-_URL_VARIABLE = re.compile(r"MIZAN_TARGET_[A-Za-z0-9_]+")
 
-
-class HttpKeys(Model):
+class HttpKeys(EndpointKeys):
     http: Annotated[str, Hashed.YES, Loosens.NEVER] = ""
     """A variable named MIZAN_TARGET_* that holds the URL to post each case to."""
     base_http: Annotated[str, Hashed.YES, Loosens.BY_RULE] = ""
@@ -33,6 +28,7 @@ class HttpTarget(CalledTarget, TargetKind):
     added_keys = HttpKeys
     key = "http"
     is_cached = False  # What is deployed can change unseen.
+    posts = True
 
     @classmethod
     def faults(cls, checked: CheckedSet, spec: HttpKeys, *, has_kind: bool) -> Iterator[Finding]:
@@ -40,10 +36,19 @@ class HttpTarget(CalledTarget, TargetKind):
             yield checked.at("target", "baseHttp").error("target", "Only an http target has baseHttp.", "Remove it.")
         # These values are never repeated in a message, since a URL may hold a secret.
         for key, name in (("http", spec.http), ("baseHttp", spec.base_http)):
-            if name and not _URL_VARIABLE.fullmatch(name):
+            if name and not VARIABLE.fullmatch(name):
                 message = f"{key} must name a MIZAN_TARGET_* variable."
                 fix = "Put the URL in a variable such as MIZAN_TARGET_URL, and write that name here."
                 yield checked.at("target", key).error("target-variable", message, fix)
+        if not has_kind or target_kinds().kind_of(spec).posts:
+            yield from endpoint_faults(checked, spec)
+        elif checked.is_sound("target"):
+            for key in sorted(spec.model_fields_set & EndpointKeys.model_fields.keys()):
+                yield checked.at("target", key).error("target", f"Only a target with a URL has '{key}'.", "Remove it.")
+
+    @classmethod
+    def placeholders(cls, evalset: Loaded[EvalSet], root: Path) -> list[str]:
+        return endpoint_columns(cast(HttpKeys, evalset.value.spec.target))
 
     @classmethod
     def why_not_compared(cls, head: HttpKeys | None) -> str:
@@ -59,41 +64,19 @@ class HttpTarget(CalledTarget, TargetKind):
         keys = cast(HttpKeys, side.head.evalset.value.spec.target)
         self._variable = keys.http if side.plan is side.head else keys.base_http
         self._url = side.judges.settings.variable(self._variable)
-        self._poster = JsonPoster(self._url, {}, self.spec.timeout, self._variable)
-        self._pacer = Pacer(self.spec.concurrency)
+        self._endpoint = Endpoint(side, self._url, self._variable)
 
     def missing_credentials(self) -> str:
-        return "" if self._url else f"{self._variable} is not set"
+        return self._endpoint.missing_credentials() if self._url else f"{self._variable} is not set"
+
+    @property
+    def typed(self) -> bool:
+        return super().typed or cast(HttpKeys, self.spec).body is not None
 
     async def call(self, question: dict[str, Any]) -> Reply:
         if not self._url:
             raise TargetError(f"{self._variable} is not set. Set it to the URL that answers the cases.")
-        try:
-            return await self._pacer.call(lambda: self._post(question))
-        except JudgeError as error:
-            raise TargetError(str(error)) from None
-
-    async def _post(self, question: dict[str, Any]) -> Reply:
-        try:
-            answer, seconds = await timed(self._poster.post(question))
-        except JudgeError as error:
-            raise JudgeError(str(error)) from None  # Not retried: a slow or absent deployment is a result.
-        secrets = [self._url, *url_secrets(self._url)]
-        if not 200 <= answer.status < 300:
-            said = one_line(redacted(answer.text, secrets), 500)
-            if answer.status == 429:
-                raise status_error("The target", answer.status, said, answer.retry_after)
-            raise JudgeError(f"The target answered {answer.status}: {said}")
-        try:
-            # A secret may be split between two events, or be quoted from one in an error.
-            text = redacted(joined(redacted(answer.exact_text(), secrets), answer.headers), secrets)
-        except BadReply as error:
-            raise JudgeError(f"The target's answer cannot be read. {error}") from None
-        if answer.status == 204 or (text.strip() == "null" and "json" in answer.headers.get("Content-Type", "")):
-            raise JudgeError(f"The target answered {answer.status} with null or no content. Have it send its answer.")
-        if len(text.encode()) > limits.FIELD_BYTES:
-            raise JudgeError(f"The target's answer is longer than {limits.FIELD_BYTES // limits.MIB} MiB.")
-        return Reply(text, latency=seconds)
+        return await self._endpoint.call(question)
 
     async def close(self) -> None:
-        await self._poster.close()
+        await self._endpoint.close()

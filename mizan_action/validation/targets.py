@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from mizan_action.cases.reader import target_placeholders
+from mizan_action.manifests.placeholders import placeholders
 from mizan_action.manifests.target import target_kinds
 from mizan_action.manifests.text_files import matches
+from mizan_action.manifests.yaml_values import KeyPath
 from mizan_action.support.findings import Finding, Place, Unreadable, did_you_mean
 from mizan_action.validation.checked_set import CheckedSet
 
@@ -71,9 +74,22 @@ def target_prompt(checked: CheckedSet) -> Iterator[Finding]:
     supplied |= {name for key, name in columns.inputs.items() if key in supplied and key not in columns.meanings}
     for name in names:
         if checked.contents.whole and name not in supplied:
-            message = f"No column or default supplies {{{{{name}}}}} in the target's prompt."
+            block = checked.manifest.data["spec"]["target"]
+            keys = next(_keys_to(name, block), ("messages",) if block.get("messages") else ("prompt",))
+            message = f"No column or default supplies {{{{{name}}}}} in the target's {keys[0]}."
             fix = did_you_mean(name, supplied, f"Add a column '{name}'.")
-            yield checked.at("target", "prompt").error("missing-column", message, fix)
+            if keys[0] == "headers":
+                fix += " A header can read only variables named MIZAN_TARGET_*."
+            yield checked.at("target", *keys).error("missing-column", message, fix)
+
+
+def _keys_to(name: str, data: Any, keys: KeyPath = ()) -> Iterator[KeyPath]:
+    """Where in the data the placeholder is written."""
+    if isinstance(data, dict | list):
+        for key, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from _keys_to(name, item, (*keys, key))
+    elif isinstance(data, str) and name in placeholders(data):
+        yield keys
 
 
 def idle_repeats(checked: CheckedSet) -> Iterator[Finding]:

@@ -1,0 +1,32 @@
+"""A JSON value with {{placeholders}} in its texts."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mizan_action.cases.values import as_json
+from mizan_action.manifests.placeholders import PLACEHOLDER
+
+
+def texts_in(template: Any) -> Iterator[str]:
+    if isinstance(template, str):
+        yield template
+    elif isinstance(template, dict | list):
+        for item in template.values() if isinstance(template, dict) else template:
+            yield from texts_in(item)
+
+
+def filled(template: Any, values: Mapping[str, Any]) -> Any:
+    """In one pass, so that a value is never read as a template. A placeholder that stands alone keeps its type."""
+    if isinstance(template, dict):
+        return {key: filled(item, values) for key, item in template.items()}
+    if isinstance(template, list):
+        return [filled(item, values) for item in template]
+    if not isinstance(template, str):
+        return template
+    if alone := PLACEHOLDER.fullmatch(template):
+        return values.get(alone[1])
+    return PLACEHOLDER.sub(lambda match: value_text(values.get(match[1])), template)
+
+
+def value_text(value: Any) -> str:
+    return "" if value is None else as_json(value)
