@@ -51,6 +51,14 @@ class Cache:
             except (OSError, sqlite3.Error) as error:
                 self._recover(error)
 
+    @classmethod
+    def temporary(cls) -> "Cache":
+        """For one run. It spills into a nameless file, so that memory does not grow with the replies."""
+        cache = cls()
+        cache._disk = sqlite3.connect("", isolation_level=None)
+        cache._disk.executescript(f"PRAGMA journal_mode = OFF; {_TABLE}")
+        return cache
+
     def get(self, key: bytes) -> Reply | None:
         return self._own(key) or (self._older.get(key) if self._older else None)
 
@@ -146,7 +154,7 @@ def _connect(path: Path) -> sqlite3.Connection:
 
 @contextmanager
 def open_cache(settings: Settings, caching: Caching) -> Iterator[Cache]:
-    with closing(Cache(settings.path("cache-dir") if caching.on else None)) as cache:
+    with closing(Cache(settings.path("cache-dir")) if caching.on else Cache.temporary()) as cache:
         if caching.on and caching.new_replies:
             with closing(Cache(caching.new_replies, older=cache)) as newer:
                 yield newer

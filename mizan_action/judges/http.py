@@ -96,7 +96,18 @@ def retry_after_in(headers: Mapping[str, str]) -> float | None:
 class JsonPoster:
     """Posts to one URL. Redirects are not followed, so the headers reach no other host."""
 
-    def __init__(self, url: str, headers: Mapping[str, str], timeout: float, variable: str, shown_as: str = "") -> None:
+    def __init__(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        timeout: float,
+        variable: str,
+        shown_as: str = "",
+        *,
+        direct: bool = False,
+    ) -> None:
+        """`direct` is for a server on this machine, which a proxy could not reach."""
+        self._direct = direct
         self._url = url
         self._variable = variable
         self._shown_as = shown_as or f"the URL in {variable}"
@@ -113,7 +124,8 @@ class JsonPoster:
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers=self._headers,
-            proxy=proxy_for(self._url),  # Once: aiohttp's own trust_env looks it up for every call, in a thread.
+            # Once: aiohttp's own trust_env looks it up for every call, in a thread.
+            proxy=None if self._direct else proxy_for(self._url),
             timeout=aiohttp.ClientTimeout(total=self._timeout),
         )
 

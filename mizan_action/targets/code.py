@@ -47,6 +47,10 @@ class Application(TargetKind, ABC):
     async def call(self, question: dict[str, Any]) -> Reply:
         """Gets one answer. It is called only after this side's set-up. Raises `TargetError`."""
 
+    def variables(self, spec: Any) -> Sequence[str]:
+        """Those that its own keys name, which count as if `env` listed them."""
+        return ()
+
     async def close(self) -> None:
         """Lets go of whatever `call` opened. The checkout ends the processes."""
         return
@@ -61,7 +65,8 @@ class CodeTarget(CalledTarget):
         spec, self._application = side.spec, side.kind(self)
         self.set_id, self.checkout, self.set_ups = side.head.rules.id, checkout, set_ups
         self.command = self._application.command(spec)
-        self._listed = {name: side.judges.settings.variable(name) for name in spec.env}
+        names = [*spec.env, *self._application.variables(spec)]
+        self._listed = {name: side.judges.settings.variable(name) for name in names}
         self.secrets = list(self._listed.values())
         """What must not be shown of its logs."""
         self.values = hashed_values(self._listed, checkout.real_top)

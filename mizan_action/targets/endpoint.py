@@ -55,12 +55,12 @@ def endpoint_faults(checked: CheckedSet, spec: EndpointKeys) -> Iterator[Finding
 class Endpoint:
     """One side's URL, called with that side's `headers`, `body` and `path`."""
 
-    def __init__(self, side: Side, url: str, variable: str, shown_as: str = "") -> None:
+    def __init__(self, side: Side, url: str, variable: str, shown_as: str = "", *, direct: bool = False) -> None:
         """Messages call the URL `shown_as`, or else name the `variable` that it came from."""
         assert isinstance(side.spec, EndpointKeys)
         self._spec, self._url = side.spec, url
         self._headers = Headers(side.spec.headers, side.judges.settings)
-        self._poster = JsonPoster(url, {}, side.spec.timeout, variable, shown_as)
+        self._poster = JsonPoster(url, {}, side.spec.timeout, variable, shown_as, direct=direct)
         self._pacer = Pacer(side.spec.concurrency)
 
     def missing_credentials(self) -> str:

@@ -13,6 +13,7 @@ from mizan_action.targets.command import Command
 from mizan_action.targets.http import HttpTarget
 from mizan_action.targets.model import ModelTarget
 from mizan_action.targets.python import PythonFunction
+from mizan_action.targets.serve import Server
 from mizan_action.targets.worker import CommandWorker
 from mizan_action.validation.checked_set import CheckedSet
 
@@ -23,6 +24,7 @@ KINDS: list[type[TargetKind]] = [
     HttpTarget,
     PythonFunction,
     CommandWorker,
+    Server,
 ]
 
 

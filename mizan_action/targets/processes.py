@@ -11,6 +11,8 @@ from typing import NamedTuple
 from mizan_action.support import limits, watchdog
 from mizan_action.support.redaction import redacted
 
+START_SECONDS = 60
+"""The least time that a worker or a server is given to start."""
 _TAIL_BYTES = 16_000
 _CHARACTERS_SHOWN = 2_000
 _SECONDS_TO_FLUSH = 0.5

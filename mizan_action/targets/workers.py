@@ -15,13 +15,11 @@ from mizan_action.support import limits
 from mizan_action.support.redaction import redacted
 from mizan_action.targets.base import TargetError
 from mizan_action.targets.checkout.head import Checkout
-from mizan_action.targets.processes import Listener, Program, failure, start_fault
+from mizan_action.targets.processes import START_SECONDS, Listener, Program, failure, start_fault
 from mizan_action.targets.timeouts import Crashed
 
 log = logging.getLogger("mizan")
 
-START_SECONDS = 120
-"""The least time that a program is given to start."""
 _FAILED_STARTS = 2
 _SLOW_SECONDS = 0.2
 _NOT_JSON = (
