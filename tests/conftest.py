@@ -64,6 +64,8 @@ def pytest_addoption(parser):
     parser.addoption("--corpus", type=absolute, help="a folder of real packs written for the original Mizan")
     parser.addoption("--github-openapi", type=absolute, help="GitHub's OpenAPI description, api.github.com.json")
     parser.addoption("--models", type=absolute, help="a MIZAN_MODEL_DIR in which the embedded models are ready")
+    parser.addoption("--promptfoo", type=absolute, help="the promptfoo program, for the tests marked peer")
+    parser.addoption("--record-promptfoo", action="store_true", help="store what promptfoo decides, as the new results")
     parser.addoption("--wheels", type=absolute, help="the wheels of requirements/run.txt and installer.txt, for act")
     parser.addoption("--require-all", action="store_true", help="fail, not skip, where a tool or folder is missing")
 

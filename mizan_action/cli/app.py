@@ -11,6 +11,7 @@ from mizan_action.cli.doctor import doctor
 from mizan_action.cli.eval import evaluations
 from mizan_action.cli.eval_batch import batch
 from mizan_action.cli.history import history
+from mizan_action.cli.importing import importing
 from mizan_action.cli.init import init
 from mizan_action.cli.listing import list_all
 from mizan_action.cli.lock import lock
@@ -54,6 +55,7 @@ app.command()(version)
 app.command()(completion)
 evaluations.command()(adaptive)
 evaluations.command()(batch)
+app.add_typer(importing, name="import")
 app.add_typer(evaluations, name="eval")
 app.add_typer(rubric, name="rubric")
 app.add_typer(registry, name="registry")

@@ -1,0 +1,1 @@
+"""`mizan import promptfoo`. Start reading at convert.py."""

@@ -1,0 +1,18 @@
+"""JavaScript that only picks a part of a JSON value, as a JMESPath."""
+
+import json
+import re
+
+_STEP = re.compile(r"""\??\.(?!length\b)([A-Za-z_]\w*)|(?:\?\.)?\[(?:(\d+)|["']([^"'\\]+)["'])\]""")
+
+
+def json_path(code: str, *starts: str) -> str:
+    """`starts` are the ways to spell the whole value. Empty for code that does anything more."""
+    code = code.strip().rstrip(";")
+    for start in starts:
+        if code.startswith(start) and not _STEP.sub("", rest := code.removeprefix(start)):
+            steps = (
+                f"[{index}]" if index else f".{name or json.dumps(key)}" for name, index, key in _STEP.findall(rest)
+            )
+            return "".join(steps).removeprefix(".")
+    return ""

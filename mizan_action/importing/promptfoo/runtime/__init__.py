@@ -1,0 +1,1 @@
+"""What an import copies beside the set, to call the code that was written for promptfoo."""

@@ -1,0 +1,233 @@
+"""A provider with a prompt, as a target."""
+
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from mizan_action.importing.promptfoo.adapter import Adapter
+from mizan_action.importing.promptfoo.cases import Case
+from mizan_action.importing.promptfoo.columns import Columns
+from mizan_action.importing.promptfoo.notes import NotImported
+from mizan_action.importing.promptfoo.nunjucks import ENV, as_text, dump, has_syntax, render
+from mizan_action.importing.promptfoo.paths import json_path
+from mizan_action.importing.promptfoo.prompts import Prompt, as_chat
+from mizan_action.importing.promptfoo.providers import ENDPOINT_KEYS, Provider, model_name
+from mizan_action.importing.promptfoo.runtime.promptfoo_runtime import code_file
+from mizan_action.importing.promptfoo.source import FILE, Source
+from mizan_action.manifests.placeholders import PLACEHOLDER, fill_known
+
+# These steer promptfoo itself, and are not sent to the model.
+_OWN_SETTINGS = {"model", "showThinking", "cost", "inputCost", "outputCost", "maxRetries", "stream", "omitDefaults"}
+_HTTP_KEYS = {"url", "method", "headers", "body", "transformResponse", "responseParser", "maxRetries"}
+_SECRET_HEADER = re.compile("auth|key|token|secret|cookie|password", re.IGNORECASE)
+_READS_VARIABLE = re.compile(r"""(?:environ(?:\.get)?[\[(]|getenv\(|process\.env[.\[])\s*["']?([A-Z][A-Z0-9_]+)""")
+_IMPORTS_SDK = re.compile(r"""(?:import|from|require\()\s*["']?@?(?:langchain_)?(openai|anthropic)\b""")
+
+
+@dataclass
+class Target:
+    keys: dict[str, Any]
+    reading: dict[str, Any] = field(default_factory=dict)
+    """How promptfoo reads the answer before it tests it, as the runtime's `Suite.check` takes it."""
+    tools: list[Any] = field(default_factory=list)
+    prompt: dict[str, str] = field(default_factory=dict)
+    """As the runtime takes it."""
+
+
+class Targets:
+    """Makes the targets of one set. What they need from its cases goes into `columns`."""
+
+    def __init__(self, source: Source, adapter: Adapter, columns: Columns, cases: list[Case]) -> None:
+        self._source, self._adapter, self._columns, self._cases = source, adapter, columns, cases
+        self._notes = source.notes
+
+    def target(self, provider: Provider, prompt: Prompt) -> Target:
+        try:
+            if re.match("https?(://|$)", provider.id):
+                target = self._http(provider, prompt)
+            elif provider.id == "echo" or provider.id.startswith(("exec:", "python:")) or code_file(provider.id):
+                return self._code(provider, prompt)
+            else:
+                target = self._model(provider, prompt)
+            return self._transformed(target, provider)
+        except NotImported as reason:
+            return Target({"python": self._adapter.not_imported(str(reason))})
+
+    def stored(self, provider: Provider, prompt: Prompt) -> Target:
+        """For cases that hold their answers."""
+        return self._transformed(Target({}, prompt=self._prompt(provider, prompt)), provider)
+
+    def _transformed(self, target: Target, provider: Provider) -> Target:
+        if provider.transform:
+            target.reading["transform"] = [self._adapter.transform(provider.transform)]
+        return target
+
+    def _prompt(self, provider: Provider, prompt: Prompt) -> dict[str, str]:
+        if not self._columns.can_fill(prompt):
+            return {"column": self._columns.of_prompt(prompt, provider)}
+        if prompt.file and self._source.holds(prompt.file):
+            return {"file": self._source.name(prompt.file)}
+        return {"text": prompt.template}
+
+    def _code(self, provider: Provider, prompt: Prompt) -> Target:
+        called: dict[str, Any] = {"id": provider.label or provider.id}
+        code = ""
+        if provider.id.startswith("exec:"):
+            called["exec"] = provider.id.removeprefix("exec:").strip()
+            if not self._source.holds(self._source.folder):
+                self._notes.to_do(f"Copy what '{called['exec']}' runs into {self._adapter.folder}/.")
+            words = (self._source.folder / word for word in called["exec"].split())
+            code = "".join(
+                path.read_text("utf-8", "replace") for path in words if code_file(path.name) and path.is_file()
+            )
+        elif provider.id != "echo":
+            reference = provider.id.removeprefix("python:")
+            called["code"] = self._adapter.code(reference)
+            code = self._source.text(self._source.files((code_file(reference) or [""])[0])[0])
+        if provider.config:
+            called["config"] = self._source.loaded(provider.config)
+        if provider.transform:
+            called["transform"] = [self._adapter.transform(provider.transform)]
+        function = self._adapter.function("answer", provider=called, prompt=self._prompt(provider, prompt))
+        keys: dict[str, Any] = {"python": function, "output": ["response", "details"]}
+        if interpreter := provider.config.get("pythonExecutable"):
+            self._notes.to_do(f"{provider.id} ran under {interpreter}. Name that in the target's 'interpreter'.")
+        if provider.id != "echo":
+            keys |= self._variables(provider, code)
+        return Target(keys)
+
+    def _variables(self, provider: Provider, code: str) -> dict[str, list[str]]:
+        """A listed variable must be set, so one that the code may do without is listed only if it is set now."""
+        read = {*_READS_VARIABLE.findall(code)}
+        read |= {f"{sdk.upper()}_{end}" for sdk in _IMPORTS_SDK.findall(code) for end in ("API_KEY", "BASE_URL")}
+        names = {name for name in read if name.endswith("_KEY") or os.environ.get(name)}
+        names |= {*ENV.findall(dump(provider.config))}
+        others = f", such as {', '.join(sorted(read - names))}" if read - names else ""
+        self._notes.to_do(
+            f"{provider.id} gets only the variables in the target's 'env'. Add any that it needs{others}."
+        )
+        return {"env": sorted(names)} if names else {}
+
+    def _model(self, provider: Provider, prompt: Prompt) -> Target:
+        keys: dict[str, Any] = {"model": model_name(provider, self._notes)}
+        config = {key: value for key, value in (provider.config | prompt.config).items() if key not in ENDPOINT_KEYS}
+        params = self._source.loaded(config)
+        for key in sorted(params.keys() & _OWN_SETTINGS - {"model"}):
+            self._notes.not_imported(f"The setting '{key}' of {provider.id}.")
+        if lacking := params.keys() & {"functionToolCallbacks", "mcp", "functions"}:
+            raise NotImported(f"{provider.id} has '{min(lacking)}'. Use 'tools', or call it from a 'python' target.")
+        if has_syntax(dump(params, 1)):
+            raise NotImported(f"The config of {provider.id} holds a template. Write its values out.")
+        params = {key: value for key, value in params.items() if key not in _OWN_SETTINGS}
+        params |= params.pop("passthrough", {})
+        tools = params.pop("tools", [])
+        keys |= (
+            self._messages(provider, prompt)
+            | ({"tools": tools} if tools else {})
+            | ({"params": params} if params else {})
+        )
+        wanted = params.get("response_format")
+        reading = {"tools": bool(tools), "parsed": isinstance(wanted, dict) and wanted.get("type") == "json_schema"}
+        target = Target(keys, {key: True for key, value in reading.items() if value}, tools)
+        target.prompt = (
+            self._prompt(provider, prompt)
+            if self._columns.can_fill(prompt)
+            else {"column": self._columns.of_prompt(prompt, provider, chats=True)}
+        )
+        return target
+
+    def _messages(self, provider: Provider, prompt: Prompt) -> dict[str, Any]:
+        if not self._columns.can_fill(prompt):
+            column = self._columns.of_prompt(prompt, provider, chats=True)
+            return {"prompt": self._adapter.add_file(f"{column}.txt", f"{{{{{column}}}}}")}
+        template = self._columns.renamed(prompt.template)
+        turns = as_chat(template)
+        if prompt.file and self._source.holds(prompt.file) and template == prompt.template:
+            return {"messages" if turns else "prompt": self._source.name(prompt.file)}
+        if prompt.file or prompt.id.startswith(FILE):
+            self._notes.differs(f"The set has its own copy of the prompt in {prompt.id}. Make changes there.")
+        return {"messages": turns or [{"role": "user", "content": template}]}
+
+    def _http(self, provider: Provider, prompt: Prompt) -> Target:
+        config, shown = provider.config, f"The provider {provider.label or provider.shown}"
+        if others := sorted(config.keys() - _HTTP_KEYS):
+            raise NotImported(f"{shown} has {', '.join(others)}. Call it from a 'python' target.")
+        url, body = as_text(config.get("url")) or provider.id, self._source.loaded(config.get("body"))
+        if isinstance(body, str) and re.fullmatch(r"\s*\{\s*\".*\}\s*", body, re.DOTALL):
+            body = self._json_body(body)
+        if as_text(config.get("method") or "POST").upper() != "POST" or not isinstance(body, dict | list):
+            raise NotImported(f"{shown} does not post JSON. Call it from a 'python' target.")
+        if has_syntax(ENV.sub("", url)):
+            raise NotImported(f"{shown} has a case's values in its URL. Call it from a 'python' target.")
+        variable = self._columns.variable("URL", url)
+        self._notes.to_do(
+            f"Set {variable} to the URL of {provider.label or provider.shown}: no endpoint comes from the repository."
+        )
+        target = Target({"http": variable}, {"parsed": True}, prompt=self._prompt(provider, prompt))
+        headers = {
+            name: self._header(name, as_text(value), url)
+            for name, value in self._source.mapping(config, "headers").items()
+            if (name.lower(), value) != ("content-type", "application/json")
+        }
+        target.keys |= ({"headers": headers} if headers else {}) | {"body": self._body(body, provider, prompt)}
+        if code := as_text(config.get("transformResponse") or config.get("responseParser")).strip():
+            if path := json_path(code, "json"):
+                target.keys |= self._picking(path, provider)
+                del target.reading["parsed"]
+            elif code != "json":
+                target.reading["transformResponse"] = self._adapter.transform(code)
+        return target
+
+    def _picking(self, path: str, provider: Provider) -> dict[str, Any]:
+        """Code tells an object from a text that holds JSON, so for code the path also says which of them it found."""
+        tests = dump([[case.test["assert"], case.test["options"]] for case in self._cases])
+        if not provider.transform and not re.search('(javascript|python|transform|postprocess)"', tests):
+            return {"path": path}
+        both = f"{{response: {path}, details: {{isText: type({path}) == 'string'}}}}"
+        return {"path": both, "output": ["response", "details"]}
+
+    @staticmethod
+    def _json_body(text: str) -> Any:
+        try:
+            return json.loads(text)
+        except ValueError:
+            return text
+
+    def _header(self, name: str, value: str, url: str) -> str:
+        if not self._columns.can_fill(Prompt(ENV.sub("", value))):
+            raise NotImported(f"The header {name} needs more than placeholders. Call it from a 'python' target.")
+        if _SECRET_HEADER.search(name) and not has_syntax(value):
+            variable = self._columns.variable(re.sub(r"\W", "_", name).upper(), url)
+            self._notes.to_do(f"Set {variable} to the value of the header {name}.")
+            return f"${{{variable}}}"
+        for read in ENV.findall(value):
+            self._notes.to_do(f"Set MIZAN_TARGET_{read} to the value of {read}.")
+        return self._columns.renamed(ENV.sub(r"${MIZAN_TARGET_\1}", value))
+
+    def _body(self, value: Any, provider: Provider, prompt: Prompt) -> Any:
+        if isinstance(value, dict):
+            return {key: self._body(item, provider, prompt) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._body(item, provider, prompt) for item in value]
+        if not isinstance(value, str) or not has_syntax(value):
+            return value
+        # promptfoo sends what a text gives as JSON, if it is JSON.
+        if self._columns.can_fill(prompt) and prompt.as_json is None and not prompt.file:
+            whole = fill_known(value, {"prompt": prompt.template})
+            alone = PLACEHOLDER.fullmatch(whole)
+            if self._columns.can_fill(Prompt(whole)) and not (
+                alone
+                and any(
+                    self._json_body(as_text(case.vars.get(alone[1]))) != case.vars.get(alone[1]) for case in self._cases
+                )
+            ):
+                return self._columns.renamed(whole)
+
+        def rendered(case: Case) -> Any:
+            return self._json_body(
+                render(value, case.vars | {"prompt": self._columns.rendered(prompt, provider, case)})
+            )
+
+        return f"{{{{{self._columns.add('body', [rendered(case) for case in self._cases])}}}}}"
