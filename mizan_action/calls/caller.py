@@ -77,6 +77,11 @@ class Caller:
         other.occasion = (*self.occasion, *occasion)
         return other
 
+    @property
+    def online(self) -> "Caller":
+        """A caller that makes each call now, where this one may leave it to a batch job."""
+        return self
+
     def key(self, material: Any) -> bytes:
         return key_of([self.occasion, material] if self.occasion else material)
 

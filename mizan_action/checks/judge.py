@@ -8,6 +8,7 @@ from typing import Any
 from mizan_action.cases.values import as_text
 from mizan_action.checks.base import Answer, Check, Result, shown
 from mizan_action.manifests.base import API_VERSION
+from mizan_action.manifests.conversation import MESSAGES, TRANSCRIPT
 from mizan_action.manifests.template import MetricTemplate
 
 _ID = "assert/judge"
@@ -42,6 +43,8 @@ class JudgeCheck(Check):
 
     async def test(self, answer: Answer) -> Result:
         others = {name: value for name, value in answer.values.items() if name != answer.field and value != ""}
+        if MESSAGES in others and as_text(others[MESSAGES]) == answer.values.get(TRANSCRIPT):
+            del others[MESSAGES]
         case = "\n".join(f"{name}: {as_text(value)}" for name, value in others.items())
         values = {"case": case, "answer": as_text(answer.value), "requirement": self._requirement}
         score = await answer.score(_ID, replace(answer.case, values=values, media_columns=frozenset()))

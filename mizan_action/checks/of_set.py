@@ -54,7 +54,7 @@ class SetAssertions:
             **defaults,
             **{name: value for name, value in case.values.items() if value != "" or name not in defaults},
         }
-        outputs = self._spec.target.outputs if self._spec.target else ()
+        outputs = self._spec.filled_columns
         mapped = reversed(self._spec.inputs.items())
         return values | {name: values[key] for key, name in mapped if key in values and name not in outputs}
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from mizan_action.manifests.base import ApiVersion, ManifestId, Model, Scale, Share, Version
+from mizan_action.manifests.conversation import MESSAGES, TRANSCRIPT, Conversation
 from mizan_action.manifests.effects import Hashed, Loosens
 from mizan_action.manifests.target import TargetSpec
 from mizan_action.support import limits
@@ -116,6 +117,9 @@ class EvalSetSpec(Model):
     file_values: Annotated[bool, Hashed.NO, Loosens.NEVER] = False
     """In a case, {file: PATH} is the text of that file."""
     target: TargetSpec | None = None
+    variants: Annotated[dict[str, TargetSpec | None], Hashed.NO, Loosens.NEVER] = {}
+    """A name to the keys that replace the target's. `mizan run` ignores them."""
+    conversation: Annotated[Conversation | None, Hashed.NO, Loosens.IF_CHANGED] = None
     repeats: Annotated[int, Hashed.NO, Loosens.IF_LOWERED] = Field(default=1, ge=1, le=limits.REPEATS)
     """The target answers each case this many times, and the case's score is the mean."""
     quarantine: Annotated[dict[str, str], Hashed.NO, Loosens.BY_RULE] = {}
@@ -134,6 +138,15 @@ class EvalSetSpec(Model):
     regression: Regression = Field(default_factory=Regression)
     agreement: AgreementGate = Field(default_factory=AgreementGate)
     display: Annotated[Display | None, Hashed.NO, Loosens.NEVER] = None
+
+    @property
+    def filled_columns(self) -> list[str]:
+        """The columns that every answer of the target fills."""
+        if self.target is None:
+            return []
+        if self.conversation:
+            return [*self.target.outputs, "toolCalls", MESSAGES, TRANSCRIPT]
+        return [*self.target.outputs, "toolCalls"] if getattr(self.target, "tools", None) else self.target.outputs
 
 
 class EvalSet(Model):

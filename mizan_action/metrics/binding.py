@@ -12,6 +12,7 @@ from mizan_action.cases.file_values import UnreadFile
 from mizan_action.cases.values import NULL
 from mizan_action.judges.media import Media, local_media, remote_media
 from mizan_action.manifests.base import Scale
+from mizan_action.manifests.conversation import MESSAGES
 from mizan_action.manifests.evalset import EvalSetSpec, Member
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.text_files import resolve_inside
@@ -140,7 +141,7 @@ def bind_member(
         raise MetricError(f"'bind' aims at {{{{{strays[0]}}}}}, but {template.id} uses only: {', '.join(wanted)}.")
     aliases = {column: name for column, name in evalset.inputs.items() if name in wanted or metric.runs_code}
     # A stored answer must not be judged in place of the target's.
-    outputs = evalset.target.outputs if evalset.target else []
+    outputs = evalset.filled_columns
     answered = set(outputs) - aliases.keys()
     aliases = {column: name for column, name in aliases.items() if name not in answered or column in outputs}
     aliases |= member.bind
@@ -154,7 +155,10 @@ def bind_member(
 def known_columns(evalset: EvalSetSpec, members: Sequence[BoundMember], others: Iterable[str] = ()) -> UsedColumns:
     bound = {column for member in members for columns in member.columns.values() for column in columns}
     placeholders = frozenset(name for member in members for name in member.columns)
-    return UsedColumns(frozenset({*bound, *evalset.defaults, *others}), placeholders, frozenset(media_columns(members)))
+    script = [evalset.conversation.column, MESSAGES] if evalset.conversation else []
+    return UsedColumns(
+        frozenset({*bound, *script, *evalset.defaults, *others}), placeholders, frozenset(media_columns(members))
+    )
 
 
 def media_columns(members: Sequence[BoundMember]) -> set[str]:

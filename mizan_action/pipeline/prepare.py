@@ -104,6 +104,9 @@ def _admit(plan: SetPlan, sides: Sides, policy: Policy) -> None:
             plan.rules.blocked.append(f"{member.rules.metric} was not judged: {_NO_JUDGE}.")
         elif member.judge and policy.skip_without_credentials and not unnamed:
             member.rules.skipped = member.judge.missing_credentials()
+    lack = plan.user.rules.skipped if plan.user else ""
+    if lack and policy.skip_without_credentials:
+        plan.rules.skipped = f"Not judged: no model can play the user, because {lack}."
     plan.rules.skipped_assertions = next(filter(None, (each.rules.skipped for each in plan.scorers.values())), "")
-    if not plan.rules.has_assertions and all(member.rules.skipped for member in plan.members):
+    if lack or (not plan.rules.has_assertions and all(member.rules.skipped for member in plan.members)):
         plan.held_back = True

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from mizan_action.calls.caller import Caller, all_of
-from mizan_action.calls.spending import OnlyPlanned
 from mizan_action.cases.case import Case
 from mizan_action.judges.protocol import JudgeError
 from mizan_action.metrics.binding import media_columns
+from mizan_action.runner.conversation import answer_of, play
 from mizan_action.runner.plan import SetPlan
 from mizan_action.support.errors import MizanError
+from mizan_action.targets.base import Target
 
 Failure = MizanError | JudgeError
 Answer = Case | Failure
@@ -60,16 +61,14 @@ class Answers:
         if side.target is None:
             return [case] * repeats
         callers = [caller, *(caller.again("repeat", number) for number in range(1, repeats))]
-        return await all_of(_answered(side, case, each) for each in callers)
+        return await all_of(self._answered(side.target, case, each) for each in callers)
 
-
-async def _answered(side: SetPlan, case: Case, caller: Caller) -> Answer:
-    assert side.target
-    try:
-        answer = await side.target.answer(case, caller)
+    async def _answered(self, target: Target, case: Case, caller: Caller) -> Answer:
+        try:
+            if self._plan.evalset.value.spec.conversation:
+                answer = await play(self._plan, target, case, caller)
+            else:
+                answer = await answer_of(target, case, caller)
+        except (MizanError, JudgeError) as error:
+            return error
         return replace(case, values=case.values | answer.values, usage=answer.usage)
-    except OnlyPlanned as planned:
-        # A dry run goes on with a stand-in that is as distinct as the answer would be.
-        return replace(case, values=case.values | dict.fromkeys(side.target.spec.outputs, planned.key.hex()))
-    except (MizanError, JudgeError) as error:
-        return error

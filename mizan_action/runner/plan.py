@@ -89,6 +89,8 @@ class SetPlan:
     """By id, the templates that its assertions score with, and under "similar NAME" their embedding models."""
     seed: str = ""
     """Decides the order of the cases in a set that may stop early."""
+    user: PlannedMember | None = None
+    """Its judge is the model that plays the user, in a conversation with a goal."""
     only: frozenset[int] | None = None
     """If set, only the cases at these positions."""
     held_back: bool = False
@@ -100,8 +102,8 @@ class SetPlan:
 
     @property
     def all_members(self) -> list[PlannedMember]:
-        """With the templates that assertions score with."""
-        return [*self.members, *self.scorers.values()]
+        """With the templates that assertions score with, and the model that plays the user."""
+        return [*self.members, *self.scorers.values(), *filter(None, [self.user])]
 
     @cached_property
     def assertions(self) -> SetAssertions:
@@ -229,6 +231,11 @@ def plan_set(
         for name in sorted(counts.embedders):
             embedder = judges.embedder(name, repository.root)
             plan.scorers[f"similar {name}"] = PlannedMember(MemberRules(metric="similar", model=name), judge=embedder)
+        if spec.conversation and spec.conversation.goal:
+            flag, by_project = spec.conversation.model or model, repository.project.default_model
+            chosen = choose_judge(judges.settings, flag=flag, by_set=spec.model, by_project=by_project)
+            user = MemberRules(metric="The conversation", model=chosen.name)
+            plan.user = PlannedMember(user, judge=judges.get(chosen.name), named=chosen.source != "builtin")
     return plan
 
 
@@ -304,7 +311,7 @@ def _count_cases(plan: SetPlan, counts: CaseCounts | None) -> CaseCounts | None:
         for case in plan.all_cases():
             counts.add(case)
             plan.assertions.count(plan.assertions.own(case), counts)
-    supplied = {*counts.columns, *plan.defaults.values, *(spec.target.outputs if spec.target else ())}
+    supplied = {*counts.columns, *plan.defaults.values, *spec.filled_columns}
     plan.rules.cases = sum(count for tags, count in counts.by_tags.items() if plan.takes(tags))
     if not plan.rules.cases:
         plan.rules.skipped = f"No case has the tag {' or '.join(sorted(plan.tags))}."

@@ -9,11 +9,13 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from mizan_action.calls.caller import Caller
 from mizan_action.cases.case import TOOL_CALLS, Case, Usage
+from mizan_action.cases.conversations import SoFar, message, without_script
 from mizan_action.cases.values import cell_value, sendable, with_type
 from mizan_action.judges.backends import Judges
 from mizan_action.judges.protocol import BadReply, Reply
 from mizan_action.judges.reasoning import has_reasoning, without_reasoning
 from mizan_action.manifests.base import Model
+from mizan_action.manifests.conversation import MESSAGES, TRANSCRIPT
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.target import TargetSpec
@@ -65,6 +67,8 @@ class TargetKind:
     """It runs the repository's code, so its base needs a checkout of the whole repository."""
     is_cached: ClassVar[bool] = True
     always_typed: ClassVar[bool] = False
+    alternatives: ClassVar[tuple[str, ...]] = ()
+    """Keys of which a block has only one, so that a variant's takes the place of the target's."""
     posts: ClassVar[bool] = False
     """It answers through an `Endpoint`, and so takes `headers`, `body` and `path`."""
 
@@ -147,11 +151,25 @@ class Target(ABC):
 
     def _question(self, case: Case, typed: bool) -> dict[str, Any]:
         own = {name: value for name, value in case.values.items() if value != "" or name not in self.defaults.values}
-        seen = case.columns.for_target({**self.defaults.values, **own}, case.added, both_names=typed)
+        offered = {**self.defaults.values, **own}
+        if conversation := self.side.head.evalset.value.spec.conversation:
+            offered = self._in_conversation(offered, case)
+        seen = case.columns.for_target(offered, case.added, both_names=typed)
+        seen |= {MESSAGES: offered[MESSAGES]} if conversation else {}  # Whatever `inputs` maps to that name.
         values = {
             name: with_type(value) if typed else value for name, value in seen.items() if name not in self.spec.outputs
         }
         return {**({"id": case.id} if case.named else {}), **({"tags": case.tags} if case.tags else {}), **values}
+
+    def _in_conversation(self, values: dict[str, Any], case: Case) -> dict[str, Any]:
+        """With the messages so far, and nothing of what is to come. The base may know that by another name."""
+        so_far = values.get(MESSAGES)
+        for plan in (self.side.head, self.side.plan):
+            if conversation := plan.evalset.value.spec.conversation:
+                values = without_script(values, case, conversation.column)
+        values = {name: value for name, value in values.items() if name not in (TRANSCRIPT, TOOL_CALLS)}
+        # A case that is not being played is a trial of whether the target hangs.
+        return values | {MESSAGES: list(so_far) if isinstance(so_far, SoFar) else [message("user", "Hello.")]}
 
     def outputs(self, text: str) -> dict[str, Any]:
         """Reads the values of the target's outputs from what it gave. Raises `BadReply`."""

@@ -1,15 +1,18 @@
 """The table of kinds of target. The loader, validation, the runner and the JSON Schema all learn the kinds here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
+from typing import Any
 
 from pydantic import create_model
 
 from mizan_action.manifests.base import Model
+from mizan_action.manifests.structure import keys_of
 from mizan_action.manifests.target import TargetSpec
 from mizan_action.support.findings import Finding
 from mizan_action.targets.base import TargetKind
 from mizan_action.targets.command import Command
+from mizan_action.targets.endpoint import EndpointKeys
 from mizan_action.targets.http import HttpTarget
 from mizan_action.targets.model import ModelTarget
 from mizan_action.targets.python import PythonFunction
@@ -50,6 +53,19 @@ def kind_faults(checked: CheckedSet, spec: TargetSpec) -> Iterator[Finding]:
         yield checked.at("target", kind_of(spec).key).error("target", message, "Give exactly one.")
     for kind in _not_replaced(spec):
         yield from kind.faults(checked, spec, has_kind=bool(keys))
+
+
+def displaced_keys(target: Mapping[str, Any], variant: Mapping[str, Any]) -> set[str]:
+    """The keys of a target block that do not carry over to this variant of it, both as they were written."""
+    keys = {key for kind in KINDS if any(map(variant.get, kind.alternatives)) for key in kind.alternatives}
+    named, former = ({kind.replaces or kind.key for kind in KINDS if each.get(kind.key)} for each in (variant, target))
+    if named <= former:
+        return keys
+    kept = [kind for kind in KINDS if (kind.replaces or kind.key) in named]
+    keys |= {key for kind in KINDS if kind not in kept for key in keys_of(kind.added_keys)}
+    if not any(kind.runs_code for kind in kept):
+        keys |= {"watch", "env", "setup"}
+    return keys - keys_of(EndpointKeys).keys() if any(kind.posts for kind in kept) else keys
 
 
 def _not_replaced(spec: TargetSpec) -> list[type[TargetKind]]:

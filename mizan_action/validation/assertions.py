@@ -21,7 +21,7 @@ class AssertionCheck:
         self._checked, self._defaults, self._report = checked, defaults, report
         self._assertions = SetAssertions(checked.manifest, report)
         target = checked.spec.target
-        self._outputs = {*target.outputs, TOOL_CALLS, "transcript", "messages"} if target else set()
+        self._outputs = {*checked.spec.filled_columns, TOOL_CALLS} if target else set()
         self._said: set[tuple[object, ...]] = set()
         self._check_alone(self._assertions.shared)
 

@@ -15,6 +15,7 @@ from mizan_action.validation.case_files import FileCheck
 from mizan_action.validation.case_labels import LabelCheck
 from mizan_action.validation.case_values import ValueCheck
 from mizan_action.validation.checked_set import CheckedSet
+from mizan_action.validation.conversations import ScriptCheck
 
 _IDS_COMPARED = 5_000
 
@@ -31,7 +32,8 @@ def check_cases(checked: CheckedSet) -> CappedFindings:
         return capped
     values, labels = ValueCheck(checked, Defaults(defaults, manifest.path.parent), capped), LabelCheck(checked)
     files = FileCheck(checked)
-    knows_suppliers = all(map(checked.is_sound, ("defaults", "inputs", "target")))
+    knows_suppliers = all(map(checked.is_sound, ("defaults", "inputs", "target", "conversation")))
+    script = ScriptCheck(checked, defaults, capped)
 
     def report(finding: Finding) -> None:
         contents.whole &= finding.severity != "error"
@@ -51,6 +53,7 @@ def check_cases(checked: CheckedSet) -> CappedFindings:
         if knows_suppliers:
             values.check(case)
             assertions.check(case)
+            script.check(case)
         for finding in chain(labels.check(case), files.check(case)):
             capped.add(finding)
     if contents.whole and not ids:
@@ -58,6 +61,8 @@ def check_cases(checked: CheckedSet) -> CappedFindings:
         report(checked.at("cases").error("no-cases", "'cases' yields no case.", fix))
     if contents.whole:
         checked.repository.case_counts[manifest.path] = contents.counts
+    if knows_suppliers:
+        script.conclude()
     for finding in list(values.conclude()):
         capped.add(finding)
     return capped

@@ -13,10 +13,10 @@ from mizan_action.validation.checked_set import CheckedSet
 def unused_mappings(checked: CheckedSet) -> Iterator[Finding]:
     spec, contents = checked.spec, checked.contents
     of_members = {name for member in checked.members.values() for name in member.columns}
-    wanted = of_members | {spec.regression.group_by} - {""}
+    wanted = of_members | {spec.regression.group_by, spec.conversation.column if spec.conversation else ""} - {""}
     with suppress(Unreadable):
         wanted.update(target_placeholders(checked.manifest, checked.repository.root))
-    outputs = spec.target.outputs if spec.target else []
+    outputs = spec.filled_columns
     for key, name in spec.inputs.items():
         place = checked.at("inputs", key)
         if name in outputs and name not in spec.inputs and key not in outputs:

@@ -11,6 +11,7 @@ from mizan_action.validation import (
     assertions,
     cases,
     columns,
+    conversations,
     kinds,
     layout,
     lints,
@@ -42,6 +43,17 @@ _TEMPLATE_RULES: Rules = {
     lints.detail_scale: "spec.rubricDetail",
     lints.provenance_time: "",
 }
+# Each variant is held to these too.
+TARGET_RULES: Rules = {
+    targets.rules_of_the_kinds: "",
+    targets.output_names: "spec.target",
+    targets.target_variables: "",
+    targets.target_watch: "spec.target.watch",
+    targets.target_prompt: "spec.defaults spec.target.messages spec.conversation",
+    targets.idle_repeats: "spec.target",
+    targets.unjudged_outputs: "spec.target.output spec.inputs",
+    conversations.target_in_conversation: "spec.conversation spec.target",
+}
 SET_RULES: Rules = {
     # These two come first: the others read what they find.
     members.bind_members: "",
@@ -62,13 +74,8 @@ SET_RULES: Rules = {
     thresholds.ignored_weights: "spec.aggregation.method spec.members.*.weight",
     thresholds.must_pass_needs_threshold: _GATE,
     thresholds.labels_needed: "",
-    targets.rules_of_the_kinds: "",
-    targets.output_names: "spec.target",
-    targets.target_variables: "",
-    targets.target_watch: "spec.target.watch",
-    targets.target_prompt: "spec.defaults",
-    targets.idle_repeats: "spec.target",
-    targets.unjudged_outputs: "spec.target.output spec.inputs",
+    conversations.conversation_keys: "spec.conversation spec.target",
+    **TARGET_RULES,
 }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mizan_action.cases.reader import target_placeholders
+from mizan_action.manifests.conversation import MESSAGES
 from mizan_action.manifests.placeholders import placeholders
 from mizan_action.manifests.target import target_kinds
 from mizan_action.manifests.text_files import matches
@@ -70,6 +71,7 @@ def target_prompt(checked: CheckedSet) -> Iterator[Finding]:
         yield unreadable.finding
         return
     supplied = {"id", "tags", *checked.contents.counts.columns, *checked.spec.defaults}
+    supplied |= {MESSAGES} if checked.spec.conversation else set()
     columns = checked.contents.columns
     supplied |= {name for key, name in columns.inputs.items() if key in supplied and key not in columns.meanings}
     for name in names:
@@ -102,7 +104,13 @@ def idle_repeats(checked: CheckedSet) -> Iterator[Finding]:
 def unjudged_outputs(checked: CheckedSet) -> Iterator[Finding]:
     read = {column for member in checked.members.values() for names in member.columns.values() for column in names}
     target = checked.spec.target
-    if target and checked.all_bound and read and not checked.reads_any_column and read.isdisjoint(target.outputs):
+    if (
+        target
+        and checked.all_bound
+        and read
+        and not checked.reads_any_column
+        and read.isdisjoint(checked.spec.filled_columns)
+    ):
         message = f"No member reads what the target fills: {', '.join(target.outputs)}."
         fix = f"Set 'output' to one of: {', '.join(sorted(read))}."
         yield checked.at("target", "output").warning("no-effect", message, fix)

@@ -13,6 +13,7 @@ from mizan_action.sources.repository import Repository
 from mizan_action.support.findings import Finding
 from mizan_action.validation import rules
 from mizan_action.validation.checked_set import CheckedSet
+from mizan_action.validation.variants import variant_faults
 
 _FINDINGS_PER_RULE = 1000
 
@@ -36,7 +37,11 @@ def validate_template(template: Loaded[MetricTemplate]) -> list[Finding]:
 
 
 def validate_set(evalset: Loaded[EvalSet], repository: Repository) -> list[Finding]:
-    return in_order(_applied(rules.SET_RULES, evalset, CheckedSet(evalset, repository)))
+    def apply(table: Rules, checked: CheckedSet) -> Iterator[Finding]:
+        return _applied(table, checked.manifest, checked)
+
+    own = list(apply(rules.SET_RULES, checked := CheckedSet(evalset, repository)))
+    return in_order([*own, *variant_faults(checked, own, apply)])
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:

@@ -1,0 +1,35 @@
+"""An eval set with one of its `variants` in the place of its target."""
+
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+from mizan_action.manifests.evalset import EvalSet
+from mizan_action.manifests.loader import Loaded
+from mizan_action.manifests.target import TargetSpec, target_kinds
+from mizan_action.manifests.yaml_values import YamlMap
+
+
+def with_variant(evalset: Loaded[EvalSet], name: str) -> Loaded[EvalSet]:
+    """The set as it is with this variant applied, and with no variants. Its target and that variant must have loaded.
+
+    The variant's keys keep their lines, and those that it leaves to the target are on the line of its name.
+    """
+    written = evalset.data["spec"]
+    target, variant = written.get("target") or {}, written["variants"][name] or YamlMap()
+    dropped = target_kinds().displaced_keys(target, variant)
+    block, line = YamlMap(), evalset.at("spec", "variants", name).line
+    block.update({key: value for key, value in target.items() if key not in dropped} | variant)
+    block.lines = dict.fromkeys(block, line) | variant.lines
+    spec = _with(written, target=block, variants=None)
+    spec.lines["target"] = line
+    update = {"target": TargetSpec.in_full().model_validate(block), "variants": {}}
+    value = evalset.value.model_copy(update={"spec": evalset.value.spec.model_copy(update=update)})
+    return replace(evalset, value=value, data=_with(evalset.data, spec=spec))
+
+
+def _with(mapping: YamlMap, **values: Any) -> YamlMap:
+    other = copy(mapping)
+    other.lines = dict(mapping.lines)
+    other.update(values)
+    return other
