@@ -37,7 +37,7 @@ def function_fault(reference: str, root: Path) -> Fault | None:
     source, name = parts[1], parts[2].partition(".")[0]
     if (file := function_file(reference, root)) is None:
         return _missing(source, root)
-    tree = _parsed(file)
+    tree = _parsed(file) if _is_inside(file, root) else None
     names = {each for node in _top_level(tree) for each in _bound_by(node)} if tree else {"*"}
     if not names.isdisjoint({name, "*", "__getattr__"}):
         return None
@@ -47,14 +47,16 @@ def function_fault(reference: str, root: Path) -> Fault | None:
 
 
 def with_imports(file: Path, root: Path) -> set[Path]:
-    """The file, and the files under `root` that it is seen to import, at any depth."""
-    found, pending = {file}, [file]
+    """The file, and those that it is seen to import at any depth, as far as they lie under `root`."""
+    pending = [file] if _is_file(file) and _is_inside(file, root) else []
+    found = set(pending)
     while pending:
         current = pending.pop()
         tree = _parsed(current) if current.suffix == ".py" else None
         for node in ast.walk(tree) if tree else ():
             if isinstance(node, ast.Import | ast.ImportFrom):
-                new = set(_imported(node, current, [file.parent, root, root / "src"])) - found
+                imported = _imported(node, current, [file.parent, root, root / "src"])
+                new = {each.resolve() for each in imported if _is_inside(each, root)} - found
                 found |= new
                 pending += new
     return found
@@ -98,6 +100,12 @@ def _python_files(root: Path) -> Iterator[Path]:
 def _module_files(parts: list[str], folders: list[Path]) -> Iterator[Path]:
     name = "/".join(parts)
     return filter(_is_file, (folder / each for folder in folders for each in (f"{name}/__init__.py", f"{name}.py")))
+
+
+def _is_inside(file: Path, root: Path) -> bool:
+    """A manifest may come from a fork, so nothing else is read for it."""
+    real = file.resolve()
+    return real.is_relative_to(root) and ".git" not in real.relative_to(root).parts
 
 
 def _is_file(path: Path) -> bool:

@@ -51,9 +51,7 @@ class Code(Model):
         named = [function_file(self.python, root)] if self.python else []
         for word in self.command:
             named += [root / word, function_file(f"{word}:", root) if "-m" in self.command else None]
-        # A program that is named by its absolute path, such as Python itself, is not the repository's.
-        own = (file for file in named if file and os.path.isfile(file) and file.is_relative_to(root))  # noqa: PTH113
-        files = {each for file in own for each in with_imports(file, root)}
+        files = {each for file in named if file for each in with_imports(file, root)}
         digest = hashlib.sha256()
         for name in sorted(os.path.relpath(file, root) for file in files):
             if {".venv", "node_modules"}.isdisjoint(Path(name).parts):

@@ -69,6 +69,8 @@ class Worker(Listener):
         self.spoke.set()
 
     async def start(self, checkout: Checkout, program: Program, seconds: float) -> None:
+        # Python would otherwise hold back an answer that is printed to a pipe.
+        program = program._replace(environment={"PYTHONUNBUFFERED": "1", **program.environment})
         try:
             self.process = await checkout.processes.start(checkout.adapted(program), self)
         except (OSError, ValueError) as error:

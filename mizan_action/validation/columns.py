@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from mizan_action.cases.columns import reserved_name
 from mizan_action.cases.reader import target_placeholders
+from mizan_action.manifests.target import target_kinds
 from mizan_action.metrics.heuristic import value_placeholders
 from mizan_action.support.findings import Finding, Unreadable, did_you_mean
 from mizan_action.validation.checked_set import CheckedSet
@@ -17,12 +18,13 @@ def unused_mappings(checked: CheckedSet) -> Iterator[Finding]:
     with suppress(Unreadable):
         wanted.update(target_placeholders(checked.manifest, checked.repository.root))
     outputs = spec.filled_columns
+    is_typed = spec.target and (spec.target.typed or target_kinds().kind_of(spec.target).always_typed)
     for key, name in spec.inputs.items():
         place = checked.at("inputs", key)
         if name in outputs and name not in spec.inputs and key not in outputs:
             message = f"spec.inputs maps '{key}' to {{{{{name}}}}}, but the target's answer is judged there."
             yield place.warning("no-effect", message, "Remove the mapping, or the target to judge the stored answers.")
-        elif not (name in wanted or name == key or reserved_name(name) or (spec.target and spec.target.typed)):
+        elif not (name in wanted or name == key or reserved_name(name) or is_typed):
             if checked.all_bound and not checked.reads_any_column:
                 message = f"spec.inputs maps '{key}' to {{{{{name}}}}}, which no member has."
                 fix = did_you_mean(name, wanted, "Write 'column: placeholder', or remove it.")

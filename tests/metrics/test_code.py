@@ -134,6 +134,16 @@ def test_no_code_runs_where_targets_are_refused(repo, checks, use):
     assert not checks.mark.exists()
 
 
+def test_no_file_outside_the_repository_is_read_for_a_manifest(repo, tmp_path):
+    member(repo, {"python": "../private.py:score"})
+    seen = []
+    for name in ("first", "second"):
+        (tmp_path / "private.py").write_text(f"def {name}(): ...")
+        record = run(RunOptions(policy=Policy(allow_targets=False)))
+        seen.append((record.findings, record.sets[0].members[0].hash))
+    assert seen[0] == seen[1]
+
+
 def test_calibrate_and_eval_run_the_repositorys_code(repo, checks):
     member(repo, rows=responses("fine", "also fine", expected="PASS"))
     assert mizan("calibrate", "demo/set").code == 0

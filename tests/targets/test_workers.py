@@ -11,7 +11,7 @@ import pytest
 from tests.repos import mizan
 
 FUNCTION = {"python": "bot.py:answer"}
-WORKER = {"command": [sys.executable, "-I", "-S", "-u", "bot.py"], "worker": True}
+WORKER = {"command": [sys.executable, "-S", "bot.py"], "worker": True}
 LOOP = "\nimport json, sys\nfor line in sys.stdin:\n    print(json.dumps(answer(json.loads(line))))\n"
 both_kinds = pytest.mark.parametrize("target", [FUNCTION, WORKER], ids=["function", "worker"])
 
