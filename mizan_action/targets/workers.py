@@ -83,7 +83,13 @@ class Worker(Listener):
         """Raises `TargetError` if the worker can go on, and `Crashed`, `_NotAsked` or `_OutOfStep` if it cannot."""
         if self._values:
             raise _OutOfStep
-        self._pipe.write(json.dumps(question).encode() + b"\n")
+        if not self._pipe.is_closing():
+            self._pipe.write(json.dumps(question).encode() + b"\n")
+        if self._pipe.is_closing():
+            await self.flushed()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.exited.wait(), 1)
+            raise _NotAsked(self._exit if self.exited.is_set() else "closed its input")
         started = time.monotonic()
         # It has started once it reads its input. The clock runs from the last moment at which it had not.
         deadline = started + max(seconds, START_SECONDS)
@@ -118,6 +124,10 @@ class Worker(Listener):
         assert isinstance(pipe, asyncio.WriteTransport)
         return pipe
 
+    @property
+    def _exit(self) -> str:
+        return f"exited with status {self.process and self.process.get_returncode()}"
+
     def _has_unread(self) -> bool:
         """Whether some of its input is still in the pipe. Only Linux tells."""
         if self._input is None:
@@ -141,7 +151,7 @@ class Worker(Listener):
             await self.flushed()
         if self._values:
             return self._values.popleft()
-        raise Crashed(f"exited with status {self.process and self.process.get_returncode()}")
+        raise Crashed(self._exit)
 
 
 class PythonWorker(Worker):

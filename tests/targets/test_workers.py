@@ -119,6 +119,12 @@ def test_slow_answers_get_more_workers_unless_only_one_can_run(bot, target):
     assert outcomes(bot(alone, target, 6)) == ["fine"] * 6
 
 
+def test_a_worker_that_exits_at_once_is_given_up_and_one_that_exits_after_each_answer_loses_no_case(bot):
+    got = outcomes(bot("", {"command": ["false"], "worker": True}, 50))
+    assert len(got) == 50 and all(each == "The target's worker (false) exited with status 1." for each in got)
+    assert outcomes(bot("", {"command": ["sh", "-c", "read case; echo 7"], "worker": True}, 20)) == ["7"] * 20
+
+
 def test_a_worker_may_log_text_but_not_json(bot):
     assert outcomes(bot("print('Ready.')\nanswer = lambda case: print('Hm.') or 'fine'", WORKER, 3)) == ["fine"] * 3
     got = outcomes(bot("answer = lambda case: os.write(1, b'{}\\n{}\\n')", WORKER, 3))
