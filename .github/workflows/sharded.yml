@@ -29,6 +29,16 @@ on:
     secrets:
       OPENAI_API_KEY: {required: false}
       GEMINI_API_KEY: {required: false}
+      ANTHROPIC_API_KEY: {required: false}
+      AWS_BEARER_TOKEN_BEDROCK: {required: false}
+      AWS_ACCESS_KEY_ID: {required: false}
+      AWS_SECRET_ACCESS_KEY: {required: false}
+      AZURE_OPENAI_API_KEY: {required: false}
+      OLLAMA_API_KEY: {required: false}
+      OPENROUTER_API_KEY: {required: false}
+      ENDPOINTS:
+        description: The variables of named endpoints, one on each line, as in MIZAN_ENDPOINT_LAB_URL=https://lab/v1.
+        required: false
       ACTION_TOKEN:
         description: Reads the repository that holds this workflow, if that is private and not the caller's.
         required: false
@@ -73,6 +83,18 @@ jobs:
           project_id: ${{ vars.GOOGLE_PROJECT_ID }}
           workload_identity_provider: ${{ vars.GOOGLE_WORKLOAD_IDENTITY_PROVIDER }}
           service_account: ${{ vars.GOOGLE_SERVICE_ACCOUNT }}
+      # A called workflow gets only the secrets that it declares, and cannot know the names of a team's endpoints.
+      - &endpoints
+        id: endpoints
+        name: Keep the named endpoints in an env file
+        shell: bash
+        env:
+          ENDPOINTS: ${{ secrets.ENDPOINTS }}
+        run: |
+          if [ -n "$ENDPOINTS" ]; then
+            (umask 077 && printf '%s\n' "$ENDPOINTS" > "$RUNNER_TEMP/mizan-endpoints.env")
+            echo "file=$RUNNER_TEMP/mizan-endpoints.env" >> "$GITHUB_OUTPUT"
+          fi
       - &mizan
         id: mizan
         uses: ./.git/mizan-action # zizmor: ignore[self-repository] actionlint and act reject the newer $/
@@ -80,6 +102,18 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           OPENAI_BASE_URL: ${{ vars.OPENAI_BASE_URL }}
           GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          ANTHROPIC_BASE_URL: ${{ vars.ANTHROPIC_BASE_URL }}
+          AWS_BEARER_TOKEN_BEDROCK: ${{ secrets.AWS_BEARER_TOKEN_BEDROCK }}
+          AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
+          AWS_REGION: ${{ vars.AWS_REGION }}
+          AZURE_OPENAI_API_KEY: ${{ secrets.AZURE_OPENAI_API_KEY }}
+          AZURE_OPENAI_ENDPOINT: ${{ vars.AZURE_OPENAI_ENDPOINT }}
+          OLLAMA_API_KEY: ${{ secrets.OLLAMA_API_KEY }}
+          OLLAMA_HOST: ${{ vars.OLLAMA_HOST }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
+          MIZAN_ENV_FILE: ${{ steps.endpoints.outputs.file }}
           MIZAN_PROJECT_ID: ${{ vars.GOOGLE_PROJECT_ID }}
           MIZAN_LOCATION: ${{ vars.MIZAN_LOCATION }}
           MIZAN_STAGING_BUCKET: ${{ vars.MIZAN_STAGING_BUCKET }}
@@ -111,7 +145,7 @@ jobs:
       fail-fast: false
       matrix:
         shard: ${{ fromJSON(needs.plan.outputs.shards) }}
-    steps: [*checkout, *fetch-action, *sign-in, *mizan]
+    steps: [*checkout, *fetch-action, *sign-in, *endpoints, *mizan]
     env:
       SHARD: ${{ matrix.shard }}
 
@@ -134,6 +168,7 @@ jobs:
       - *checkout
       - *fetch-action
       - *sign-in
+      - *endpoints
       - *mizan
     env:
       MERGE_SHARDS: ${{ needs.plan.outputs.shard-count }}

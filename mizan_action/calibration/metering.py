@@ -11,7 +11,6 @@ from mizan_action.calibration.figures import JudgeTrial
 from mizan_action.calls.cache import Cache
 from mizan_action.calls.caller import Caller, SharedWork
 from mizan_action.calls.spending import total_cost
-from mizan_action.judges.prices import cost_of
 from mizan_action.judges.protocol import Judge, Reply, Request
 from mizan_action.metrics.base import Fields, Metric, Verdict
 
@@ -41,16 +40,9 @@ class MeteredCaller(Caller):
     async def verdict(self, judge: Judge | None, metric: Metric, fields: Fields) -> Verdict:
         _current.set(judging := _JudgementUnderWay(self._trials[metric], []))
         verdict = await super().verdict(judge, metric, fields)
-        judging.trial.costs.append(total_cost([self._cost(judge, reply) for reply in judging.replies if judge]))
+        costs = [self.spending.account(judge).cost_of(reply) for reply in judging.replies if judge]
+        judging.trial.costs.append(total_cost(costs))
         return verdict
-
-    def _cost(self, judge: Judge, reply: Reply) -> float | None:
-        price = self.spending.account(judge).price
-        if price and not (price.input or price.output):
-            return 0
-        if price is None or reply.input_tokens is None or reply.output_tokens is None:
-            return None
-        return cost_of(price, reply.input_tokens, reply.output_tokens)
 
     def on_reply(self, reply: Reply) -> None:
         _current.get().replies.append(reply)

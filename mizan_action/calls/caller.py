@@ -98,9 +98,9 @@ class Caller:
     async def attempt(self, judge: Judge, request: Request) -> Reply:
         """One try at a call, once it has had its wait for the budget and the pace."""
         if not self._is_timed:
-            return await judge.ask(request)
+            return (await judge.ask(request))._replace(latency=None)
         reply, seconds = await timed(judge.ask(request))
-        return reply._replace(latency=seconds)
+        return reply._replace(latency=reply.latency or seconds)
 
     async def verdict(self, judge: Judge | None, metric: Metric, fields: Fields) -> Verdict:
         """Raises `JudgeError` or `MetricError`. The judge is None for a computed metric."""
@@ -141,11 +141,13 @@ class Caller:
         key, account = self.key(judge.key_material(request)), self.spending.account(judge)
         if reply := await self.shared.get(key, needs_latency):
             try:
+                judge.check_reply(request, reply)
                 value = read(reply.text)
             except BadReply:
                 reply = None
             else:
                 account.cached += 1
+                self._pacer(judge).has_answered()
         if reply is None:
             reply, value = await self.shared.fetch(key, self.fetch(judge, request, key, read))
         account.model_versions.add(reply.model_version)
@@ -161,10 +163,13 @@ class Caller:
             reply = await self._call(judge, request)
             return reply, read(reply.text)
 
-    async def _call(self, judge: Judge, request: Request) -> Reply:
+    def _pacer(self, judge: Judge) -> Pacer:
         if judge.name not in self.pacers:
             self.pacers[judge.name] = Pacer(min(self.concurrency, judge.max_concurrency or self.concurrency))
-        pacer, account = self.pacers[judge.name], self.spending.account(judge)
+        return self.pacers[judge.name]
+
+    async def _call(self, judge: Judge, request: Request) -> Reply:
+        pacer, account = self._pacer(judge), self.spending.account(judge)
         if pacer.stopped:
             raise pacer.stopped.with_traceback(None)
         async with self.spending.permit(judge, request):

@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from mizan_action.judges.prices import BATCH_SHARE, cost_of, estimated_tokens, price_of
+from mizan_action.judges.prices import BATCH_SHARE, NO_CHARGE, ListedPrice, cost_of, estimated_tokens, price_of
 from mizan_action.judges.protocol import Chat, Judge, JudgeError, Reply, Request
 from mizan_action.manifests.project import Price
 from mizan_action.metrics.base import Metric
@@ -33,7 +34,7 @@ class JudgeAccount:
     """One judge's use in one run."""
 
     judge: Judge
-    price: Price | None
+    overrides: Mapping[str, Price]
     made: int = 0
     cached: int = 0
     input_tokens: int = 0
@@ -43,25 +44,30 @@ class JudgeAccount:
     """Some reply came without token counts."""
     dearest: float | None = None
     """The cost of the dearest call so far."""
-    rebate: float = 0
-    """What batch prediction took off the price of these tokens."""
+    spent: float = 0
+    """The cost of the replies that came with token counts."""
     model_versions: set[str] = field(default_factory=set)
+
+    @cached_property
+    def price(self) -> Price | ListedPrice | None:
+        """Looked up when first needed, so that a cached run does not load the price lists."""
+        return price_of(self.judge, self.overrides)
 
     @property
     def cost(self) -> float | None:
-        if not self.made or self.judge.smoke_test:
+        if not self.made or self.price is NO_CHARGE:
             return 0
         if self.unmetered or not self.price:
             return None
-        return cost_of(self.price, self.input_tokens, self.output_tokens) - self.rebate
+        return self.spent
 
     def cost_of(self, reply: Reply) -> float | None:
         """What one reply cost, at today's price unless it says so itself. None if that is not known."""
         if reply.cost is not None or self.price is None:
             return reply.cost
         if reply.input_tokens is None or reply.output_tokens is None:
-            return None if self.price.input or self.price.output else 0
-        return cost_of(self.price, reply.input_tokens, reply.output_tokens)
+            return 0 if self.price == NO_CHARGE else None
+        return cost_of(self.price, reply.input_tokens, reply.output_tokens, reply.cache_tokens)
 
     def charge(self, reply: Reply) -> None:
         if reply.input_tokens is None or reply.output_tokens is None:
@@ -71,7 +77,8 @@ class JudgeAccount:
         self.output_tokens += reply.output_tokens
         self.thinking_tokens += reply.thinking_tokens
         if self.price:
-            self.dearest = max(self.dearest or 0, cost_of(self.price, reply.input_tokens, reply.output_tokens))
+            cost = cost_of(self.price, reply.input_tokens, reply.output_tokens, reply.cache_tokens)
+            self.spent, self.dearest = self.spent + cost, max(self.dearest or 0, cost)
 
     def use(self) -> JudgeUse:
         return JudgeUse(
@@ -118,7 +125,7 @@ class Spending:
 
     def account(self, judge: Judge) -> JudgeAccount:
         if judge.name not in self._accounts:
-            self._accounts[judge.name] = JudgeAccount(judge, price_of(judge, self._prices))
+            self._accounts[judge.name] = JudgeAccount(judge, self._prices)
         return self._accounts[judge.name]
 
     def unknown_cost(self, judge: Judge, metric: Metric) -> str:
@@ -177,7 +184,7 @@ class Spending:
         account.made += 1
         account.charge(reply)
         online = cost_of(account.price, reply.input_tokens or 0, reply.output_tokens or 0) if account.price else 0
-        account.rebate += (1 - BATCH_SHARE) * online
+        account.spent -= (1 - BATCH_SHARE) * online
         self.deduct(-1, -BATCH_SHARE * online)
 
     def _affords(self, expected: float, max_cost: float) -> bool:

@@ -31,12 +31,24 @@ def show(output: OutputOption = Output.table) -> None:
     values = {key: setting.value for key, setting in settings.values.items()}
     values["templates-repo"] = without_credentials(values["templates-repo"])
     sources = {key: setting.source for key, setting in settings.values.items()}
+    endpoints = settings.endpoints()
+    sources |= {key: setting.source for key, setting in endpoints.items()}
+    public = {key: _without_secrets(key, setting.value) for key, setting in endpoints.items()}
     if output is Output.json:
         named = {_JSON_NAMES.get(key, key.title().replace("-", "")): value for key, value in values.items()}
-        print_json({**named, "Sources": sources})
+        print_json({**named, **({"Endpoints": public} if public else {}), "Sources": sources})
         return
+    values |= public
     shown = [key for key, value in values.items() if value or key not in UNUSED_KEYS]
     print_table(["KEY", "VALUE", "SOURCE"], ([key, values[key] or "(unset)", sources[key]] for key in shown))
+
+
+def _without_secrets(key: str, value: str) -> str:
+    from mizan_action.judges.http import public_url, url_fault
+
+    if key.endswith("-url"):
+        return "(not a URL)" if url_fault(value, key) else public_url(value)
+    return "***" if key.endswith("-key") else value
 
 
 def _keys(incomplete: str) -> list[str]:
@@ -52,10 +64,10 @@ def set_key(
     output: OutputOption = Output.table,
 ) -> None:
     """Store a setting in your env file."""
-    from mizan_action.support.settings import VARIABLES, store_setting
+    from mizan_action.support.settings import store_setting, variable_of
 
     path = store_setting(key, value)
     if output is Output.json:
-        print_json({"Key": key, "Env": VARIABLES[key][0], "Path": str(path)})
+        print_json({"Key": key, "Env": variable_of(key), "Path": str(path)})
     else:
-        print_line(f"set {key} ({VARIABLES[key][0]}) in {path}")
+        print_line(f"set {key} ({variable_of(key)}) in {path}")

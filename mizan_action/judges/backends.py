@@ -40,7 +40,8 @@ def backend_and_model(name: str) -> tuple[Backend, str]:
         key, model = parse_judge_name(name)
     except ValueError as error:
         raise UsageError(str(error)) from None
-    return backends()[key], model
+    backend = backends()[key]
+    return backend.for_name(name) if backend.for_name else backend, model
 
 
 class Judges:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic_core import to_json
 
-from mizan_action.judges.protocol import BadReply, JudgeError, Transient, Unusable
+from mizan_action.judges.protocol import BadReply, JudgeError, Refused, Transient, Unusable
 from mizan_action.support import limits
 from mizan_action.support.errors import UsageError
 from mizan_action.support.network import TRUST_FIX, proxy_for
@@ -21,7 +21,15 @@ if TYPE_CHECKING:
     import aiohttp
 
 _RETRIED_STATUSES = frozenset({408, 409, 500, 502, 503, 504, 520, 522, 524, 529})
-_SPENT_QUOTA = re.compile(r"insufficient_quota|per[ _-]?day|daily|\b[RT]PD\b", re.IGNORECASE)
+_SPENT_QUOTA = re.compile(r"per[ _-]?day|daily|\b[RT]PD\b", re.IGNORECASE)
+_NO_MONEY = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|(usage|spend|hard)_limit_(exceeded|reached)"
+    r"|organization_on_hold|Your credit balance is too low|You have reached your specified"
+)
+_TOO_LARGE = re.compile(r"request too large", re.IGNORECASE)
+_ABOUT_THE_CASE = re.compile(
+    r"context.(length|size|window)|too long|image|audio|media|filter|flagged|policy|blank|empty", re.IGNORECASE
+)
 _LONGEST_WAIT = 600
 
 
@@ -78,14 +86,21 @@ def public_url(url: str) -> str:
 def status_error(who: str, status: int, detail: str, retry_after: float | None = None) -> JudgeError:
     """The error for a status that means the same on every service."""
     message = f"{who} answered {status}: {detail}"
-    if status == 402 or (status == 429 and (_SPENT_QUOTA.search(detail) or (retry_after or 0) > _LONGEST_WAIT)):
+    if status == 402 or _NO_MONEY.search(detail):
+        fix = "Add credit or raise the account's limit, and run again: what was judged is in the cache."
+        return Unusable(f"The quota is spent. {message} {fix}")
+    if status == 429 and _TOO_LARGE.search(detail):
+        return JudgeError(f"{message} Shorten the case, or ask for a higher rate limit.")
+    if status == 429 and (_SPENT_QUOTA.search(detail) or (retry_after or 0) > _LONGEST_WAIT):
         return Unusable(f"The quota is spent. {message} Run again when it resets: what was judged is in the cache.")
     if status == 429 or status in _RETRIED_STATUSES:
         return Transient(message, retry_after=retry_after and min(retry_after, _LONGEST_WAIT), throttled=status == 429)
-    return JudgeError(message)
+    return Refused(message) if status in (400, 422) and not _ABOUT_THE_CASE.search(detail) else JudgeError(message)
 
 
 def retry_after_in(headers: Mapping[str, str]) -> float | None:
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", milliseconds := headers.get("Retry-After-Ms", "")):
+        return float(milliseconds) / 1000
     value = headers.get("Retry-After", "").strip()
     try:
         return float(value) if value[:1].isdigit() else max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
@@ -130,12 +145,23 @@ class JsonPoster:
         )
 
     async def post(self, body: Any, headers: Mapping[str, str] | None = None) -> HttpResponse:
+        return await self._send("POST", self._url, to_json(body), headers)
+
+    async def beside(self, old: str, new: str, body: Any = None) -> HttpResponse:
+        """Calls the same server, with `new` in place of the path's end from `old` on. With no body it is a GET."""
+        parts = urlsplit(self._url)
+        url = parts._replace(path=parts.path.rpartition(old)[0] + new).geturl()
+        return await (self._send("GET", url, None) if body is None else self._send("POST", url, to_json(body)))
+
+    async def _send(
+        self, method: str, url: str, data: bytes | None, headers: Mapping[str, str] | None = None
+    ) -> HttpResponse:
         import aiohttp
 
         self._session = self._session or self._open()
         try:
-            async with self._session.post(
-                self._url, data=to_json(body), headers=headers, allow_redirects=False
+            async with self._session.request(
+                method, url, data=data, headers=headers, allow_redirects=False
             ) as response:
                 content = bytearray()
                 while chunk := await response.content.readany():
@@ -147,7 +173,7 @@ class JsonPoster:
                     response.status, bytes(content), response.charset or "utf-8", response.headers, retry_after
                 )
         except TimeoutError:
-            raise Transient(f"No answer from {self._shown_as} within {self._timeout:g} s.") from None
+            raise Transient(f"No answer from {self._shown_as} within {self._timeout:g} s.", timed_out=True) from None
         except aiohttp.ClientConnectorCertificateError:
             raise Unusable(f"The certificate of {self._shown_as} cannot be verified. {TRUST_FIX}") from None
         except (aiohttp.ClientSSLError, ValueError) as error:

@@ -2,12 +2,13 @@
 
 import asyncio
 import random
+import re
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from mizan_action.judges.protocol import Transient, Unusable
+from mizan_action.judges.protocol import Refused, Transient, Unusable
 
 if TYPE_CHECKING:
     from tenacity import RetryCallState
@@ -20,10 +21,11 @@ LONGEST_BACKOFF = 30.0
 RETRY_SECONDS = 300.0
 """Seconds that one call may go on being retried."""
 FAILURES_TO_GIVE_UP = 5
+REFUSALS_TO_GIVE_UP = 5
 
 
 class Pacer:
-    """Bounds one judge's calls in flight. A 429 halves the bound, and successes raise it again."""
+    """Bounds one judge's calls in flight. A 429 or a timeout halves the bound, and successes raise it again."""
 
     def __init__(self, ceiling: int) -> None:
         self.stopped: Unusable | None = None
@@ -34,6 +36,14 @@ class Pacer:
         self._paused_until = 0.0
         self._slowed_at = 0.0
         self._failures_in_a_row = 0
+        self._refusals: Counter[str] | None = Counter()
+        """By their words. None once the judge is known to answer."""
+
+    def has_answered(self) -> None:
+        """From now on a refusal is a fault of its case, however many there are."""
+        if self._refusals and max(self._refusals.values()) >= REFUSALS_TO_GIVE_UP:
+            self._limit = self._ceiling
+        self._refusals = None
 
     async def call(self, attempt: Callable[[], Awaitable[T]]) -> T:
         try:
@@ -81,11 +91,27 @@ class Pacer:
         try:
             result = await attempt()
         except Transient as error:
-            if error.throttled:
+            if error.throttled or error.timed_out:
                 self._slow_down(started, error.retry_after or 0)
             raise
+        except Refused as error:
+            self._count(error)
+            raise
+        self.has_answered()
         self._limit = min(self._limit + 1 / self._limit, self._ceiling)
         return result
+
+    def _count(self, refusal: Refused) -> None:
+        if self._refusals is None:
+            return
+        words = re.sub(r"[\w-]*[0-9][\w-]*", "", str(refusal))  # A request's id differs each time.
+        self._refusals[words] += 1
+        if self._refusals[words] >= REFUSALS_TO_GIVE_UP:
+            # A refusal comes back sooner than an answer, so the calls in flight are heard out first.
+            self._limit = 1
+            if self._in_flight == 1:
+                self.stopped = Unusable(f"Stopped, because the first calls were all refused alike. {refusal}")
+                raise self.stopped
 
     def _slow_down(self, started: float, pause: float) -> None:
         now = time.monotonic()

@@ -4,10 +4,13 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from mizan_action.cases.chats import Turn
 from mizan_action.judges.media import Media
+
+if TYPE_CHECKING:
+    from mizan_action.judges.checkup import Check, Questions
 
 
 class Shot(NamedTuple):
@@ -174,6 +177,8 @@ class Reply(NamedTuple):
     """The tools that a target called, as JSON-ready data. None where it does not say."""
     is_earlier: bool = False
     """The cache had it from an earlier run."""
+    cache_tokens: tuple[int, int] = (0, 0)
+    """The parts of `input_tokens` that the service read from its own cache, and wrote to it. Not cached."""
 
 
 class JudgeError(Exception):
@@ -188,13 +193,20 @@ class BadReply(JudgeError):
         self.paid = paid
 
 
+class Refused(JudgeError):
+    """The service refused this call, and did not say that the case is to blame. It may refuse every call."""
+
+
 class Transient(JudgeError):
     """The call may work if repeated."""
 
-    def __init__(self, message: str, *, retry_after: float | None = None, throttled: bool = False) -> None:
+    def __init__(
+        self, message: str, *, retry_after: float | None = None, throttled: bool = False, timed_out: bool = False
+    ) -> None:
         super().__init__(message)
         self.retry_after = retry_after
         self.throttled = throttled
+        self.timed_out = timed_out
 
 
 class Unusable(JudgeError):
@@ -226,6 +238,7 @@ class Judge(ABC):
     """It sends a chat's tools, earlier calls and results, and gives back the reply's calls."""
     takes_params = False
     """It sends a chat's `params`, and raises `JudgeError` for one that it cannot."""
+    needs_credentials = True
     max_concurrency: int | None = None
     engine: Literal["structured", "evaluation-service"] = "structured"
     """How it runs the kinds that either engine can."""
@@ -273,6 +286,20 @@ class Judge(ABC):
     def missing_credentials(self) -> str:
         """What this judge lacks to be called at all, found without the network; empty if nothing."""
         return ""
+
+    def check_reply(self, request: Request, reply: Reply) -> None:
+        """Raises `BadReply` for a reply, fresh or cached, whose counts show that it does not answer the request."""
+        return
+
+    async def shutdown_notice(self) -> str:
+        """When the model will be shut down, if its service has announced that."""
+        return ""
+
+    async def check_up(self, questions: "Questions") -> list["Check"]:
+        """What `mizan doctor` reports."""
+        from mizan_action.judges.checkup import with_one_call
+
+        return await with_one_call(self, questions)
 
     async def close(self) -> None:
         """Let go of whatever `ask` opened."""

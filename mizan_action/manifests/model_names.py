@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from mizan_action.manifests.project import Price
 from mizan_action.support.settings import Settings
 
 # Named, not imported, because they lie in a higher layer. Where two take a judge's name, the later one serves it.
@@ -14,8 +13,16 @@ BACKENDS = {
     "vertex": "mizan_action.judges.google.vertex:BACKEND",
     "gemini": "mizan_action.judges.google.gemini:BACKEND",
     "openai": "mizan_action.judges.openai:BACKEND",
+    "anthropic": "mizan_action.judges.anthropic:BACKEND",
+    "bedrock": "mizan_action.judges.bedrock:BACKEND",
+    "azure": "mizan_action.judges.azure:BACKEND",
+    "ollama": "mizan_action.judges.ollama:BACKEND",
+    "openrouter": "mizan_action.judges.openrouter:BACKEND",
+    "endpoint": "mizan_action.judges.named:BACKEND",
     "local": "mizan_action.judges.embedded:BACKEND",
 }
+FREE = "free"
+"""The `price_list` of a model that runs on the user's own machines."""
 
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -38,8 +45,10 @@ class Backend:
     """The variable whose being set shows that the user has an account there."""
     starter_judge: str = ""
     """The whole name of a cheap, current judge, to suggest to such a user."""
-    prices: Mapping[str, Price] = field(default_factory=dict)
-    """US dollars for a million tokens, by model id."""
+    price_list: Callable[[str], str] = lambda model: ""
+    """Gives the provider under which genai-prices lists a model's price, or `FREE`, or nothing."""
+    retired: Callable[[str], str] = lambda model: ""
+    """For a model that has been shut down, gives a sentence that says so and one that says what to use."""
     secrets: Sequence[str] = ()
     """The workflows that `mizan init` writes set each of these from the GitHub secret of the same name."""
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -49,6 +58,8 @@ class Backend:
     """What their jobs need besides, as YAML: lines of permissions, and steps that come before the Action."""
     remark: str = ""
     """A comment for the mizan.yaml that `mizan init` writes."""
+    for_name: Callable[[str], "Backend"] | None = None
+    """Gives the back end for one judge's name, where its secrets and variables depend on that."""
 
 
 class JudgeName(NamedTuple):

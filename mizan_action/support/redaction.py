@@ -8,6 +8,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 # Servers that need no key are given words such as "none" or "ollama", which also occur in honest text.
 _SHORTEST_SECRET = 8
+_LONGEST_WORDS = 20
+_WORDS = re.compile(r"[A-Za-z][a-z]{0,11}([-_ ][a-z]{1,12})*|[A-Z_-]{1,12}")
 _SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|sig|dsn|^code$", re.IGNORECASE)
 
 
@@ -15,6 +17,16 @@ def redacted(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
         if len(secret) >= _SHORTEST_SECRET:
             text = _spellings(secret).sub("***", text)
+    return text
+
+
+def redacted_answer(text: str, keys: Iterable[str]) -> str:
+    """A key such as "anything" or "not-needed" may be part of an honest answer, so it is hidden only in its header."""
+    for key in keys:
+        if len(key) <= _LONGEST_WORDS and _WORDS.fullmatch(key):
+            text = text.replace(f"Bearer {key}", "Bearer ***") if len(key) >= _SHORTEST_SECRET else text
+        else:
+            text = redacted(text, [key])
     return text
 
 

@@ -53,6 +53,8 @@ UNUSED_KEYS = tuple(f"diffusion-{name}" for name in ("endpoint", "model", "backe
 VARIABLES |= {key: (f"MIZAN_{key.upper().replace('-', '_')}",) for key in UNUSED_KEYS}
 OTHER_VARIABLES = ("MIZAN_ENV_FILE", ALLOW_CUSTOM, "MIZAN_ALLOW_CUSTOM_RECIPE", "MIZAN_RO_TOKEN", "MIZAN_VERSION")
 _OPEN_PREFIXES = ("MIZAN_TARGET_", "MIZAN_MCP_")
+ENDPOINT_NAME = r"[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*"
+_ENDPOINT_KEY = re.compile(rf"endpoint-({ENDPOINT_NAME})-(url|key|header|concurrency)")
 
 # These values become parts of hosts and paths. A configured project may also be a number, or scoped to a domain.
 _SHAPES = {
@@ -71,6 +73,28 @@ def config_folder() -> Path:
 
 def env_file_path() -> Path:
     return Path(os.environ.get("MIZAN_ENV_FILE") or config_folder() / ".env").expanduser()
+
+
+def endpoint_variable(name: str, part: str) -> str:
+    return f"MIZAN_ENDPOINT_{name}_{part}".upper().replace("-", "_")
+
+
+def variable_of(key: str) -> str:
+    """The variable that holds a config key. Empty if there is no such key."""
+    if endpoint := _ENDPOINT_KEY.fullmatch(key):
+        return endpoint_variable(*endpoint.groups())
+    return VARIABLES[key][0] if key in VARIABLES else ""
+
+
+def _endpoint_key(variable: str) -> str:
+    """The config key of a named endpoint's variable. Empty for any other."""
+    key = variable.removeprefix("MIZAN_").lower().replace("_", "-")
+    return key if _ENDPOINT_KEY.fullmatch(key) and variable_of(key) == variable else ""
+
+
+def is_set(variable: str) -> bool:
+    """For validation, which loads no settings."""
+    return bool(Settings({}, _read_env_file(env_file_path())).variable(variable))
 
 
 def _defaults() -> dict[str, str]:
@@ -103,6 +127,14 @@ class Settings:
     def variable(self, name: str) -> str:
         """A variable that has no key of its own, such as a judge's endpoint or secret."""
         return (os.environ.get(name) or self.env_file.get(name, "")).strip()
+
+    def endpoints(self) -> dict[str, Setting]:
+        """What is set of the named endpoints, by config key. It includes their keys."""
+        return {
+            key: Setting(self.variable(name), "env" if os.environ.get(name) else "env-file")
+            for name in sorted({*os.environ, *self.env_file})
+            if (key := _endpoint_key(name)) and self.variable(name)
+        }
 
 
 def load_settings(flags: Mapping[str, str | None] | None = None) -> Settings:
@@ -143,8 +175,8 @@ def store_setting(key: str, value: str) -> Path:
 
     from mizan_action.support.findings import did_you_mean
 
-    path = env_file_path()
-    if key not in VARIABLES:
+    path, variable = env_file_path(), variable_of(key)
+    if not variable:
         fix = f"See mizan config show. Variables such as OPENAI_API_KEY go in the environment, or by hand in {path}."
         raise MizanError(f"unknown config key '{key}'. {did_you_mean(key, VARIABLES, fix)}")
     try:
@@ -153,13 +185,13 @@ def store_setting(key: str, value: str) -> Path:
         if not path.is_file():
             raise MizanError(f"Cannot write {path}: it is not a regular file.")
         path.chmod(0o600)
-        dotenv.set_key(path.resolve(), VARIABLES[key][0], value)
+        dotenv.set_key(path.resolve(), variable, value)
     except OSError as error:
         raise MizanError(f"Cannot write {path}: {error.strerror}.") from None
     except UnicodeError:
         raise MizanError(f"Cannot write {path}: the file and the value must be UTF-8 text.") from None
-    if os.environ.get(VARIABLES[key][0]):
-        log.warning("%s is set in the environment, which comes before the env file", VARIABLES[key][0])
+    if os.environ.get(variable):
+        log.warning("%s is set in the environment, which comes before the env file", variable)
     try:
         load_settings()
     except MizanError as error:
@@ -185,9 +217,11 @@ def _read_env_file(path: Path) -> dict[str, str]:
 def _warn_of_unknown(names: set[str]) -> None:
     known = [*(variables[0] for variables in VARIABLES.values()), *OTHER_VARIABLES]
     for name in sorted(names.difference(known)):
-        if name.startswith("MIZAN_") and not name.startswith(_OPEN_PREFIXES):
+        if name.startswith("MIZAN_") and not name.startswith(_OPEN_PREFIXES) and not _endpoint_key(name):
             # The shared prefix would make every name look close.
             endings = [variable.removeprefix("MIZAN_") for variable in known]
             close = difflib.get_close_matches(name.removeprefix("MIZAN_").upper(), endings, n=1, cutoff=0.7)
             hint = f" (did you mean MIZAN_{close[0]}?)" if close else ""
+            if name.startswith("MIZAN_ENDPOINT_"):
+                hint = " (write MIZAN_ENDPOINT_<NAME>_URL, _KEY, _HEADER or _CONCURRENCY, in capitals)"
             log.warning("ignoring unknown env var %s%s", name, hint, extra={"once": True})

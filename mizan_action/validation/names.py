@@ -6,7 +6,7 @@ from typing import Any
 
 from mizan_action.manifests.lenient import is_portable_id
 from mizan_action.manifests.loader import Loaded
-from mizan_action.manifests.model_names import is_retired, misrouted, parse_judge_name, prefix_hint
+from mizan_action.manifests.model_names import backends, is_retired, misrouted, parse_judge_name, prefix_hint
 from mizan_action.manifests.pack import NAMESPACE_PATTERN, Pack
 from mizan_action.manifests.project import Project
 from mizan_action.manifests.versions import is_strict_version
@@ -43,12 +43,14 @@ def judge_faults(name: str, place: Place) -> Iterator[Finding]:
     if not name:
         return
     try:
-        parse_judge_name(name)
+        backend, model = parse_judge_name(name)
     except ValueError as error:
         yield place.error("judge-name", *sentences(error))
     else:
         if ":" not in name and (fix := prefix_hint(name)):
             yield place.warning("judge-name", misrouted(name), fix)
+        if notice := backends()[backend].retired(model):
+            yield place.warning("retired-model", *sentences(ValueError(notice)))
     if is_retired(name):
         yield place.warning("retired-model", f"Google has retired '{name}'.", "Use gemini-3.5-flash, or a later model.")
 

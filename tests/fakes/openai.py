@@ -88,10 +88,11 @@ class FakeOpenAI(FakeServer):
         super().__init__()
         self.judge = by_keywords
         self.formats = {"json_schema", "json_object"}
+        self.shutdowns = {}
 
     @property
     def requests(self):
-        return [call.json for call in self.calls]
+        return [call.json for call in self.calls if call.method == "POST"]
 
     @property
     def prompts(self):
@@ -102,6 +103,8 @@ class FakeOpenAI(FakeServer):
         return {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": KEY}
 
     def respond(self, call):
+        if call.method == "GET" and (model := call.path.removeprefix("/v1/models/")) != call.path:
+            return Response(200, {"id": model, "object": "model", "shutdown_date": self.shutdowns.get(model)})
         if call.method != "POST" or call.path not in ("/v1/chat/completions", "/v1/embeddings"):
             return error(404, f"Unknown request URL: {call.method} {call.path}", "unknown_url")
         if (given := call.headers.get("authorization", "")) != f"Bearer {KEY}":
@@ -186,5 +189,7 @@ def _strict_fault(schema):
     closed = schema.get("additionalProperties") is False and set(schema.get("required", ())) == set(properties)
     if schema.get("type") == "object" and not closed:
         return "Invalid schema for response_format: objects must be closed and require every property."
+    if any(re.search('["\n]', str(value)) for value in schema.get("enum", ())):
+        return "Invalid schema for response_format: quotes and new lines are not allowed in string literals."
     children = [*properties.values(), *([schema["items"]] if "items" in schema else [])]
     return next(filter(None, map(_strict_fault, children)), None)

@@ -6,8 +6,7 @@ import pytest
 import yaml
 
 from mizan_action.judges.protocol import Judge, Reply
-from mizan_action.manifests.model_names import BACKENDS, Backend, prefixed
-from mizan_action.manifests.project import Price
+from mizan_action.manifests.model_names import BACKENDS, FREE, Backend, prefixed
 from tests.repos import mizan, responses
 
 BACKEND = Backend(
@@ -15,7 +14,7 @@ BACKEND = Backend(
     model_in=prefixed("toy"),
     usage="toy:<word>",
     suggest=lambda name: f"Write 'toy:{name}'." if name == "please" else "",
-    prices={"please": Price(input=1, output=2)},
+    price_list=lambda model: FREE,
     secrets=["TOY_KEY"],
     variables={"TOY_URL": "TOY_ADDRESS"},
 )
@@ -48,11 +47,11 @@ def test_it_judges_at_its_own_price_and_is_cached(toy):
     toy.evalset(rows=responses("Wait, please.", "Wait."), model="toy:please")
     first = toy.run().json
     assert {each["case"]: each["score"] for each in toy.judgements()} == {"c0": 1, "c1": 0}
-    assert (first["calls"]["made"], first["cost"]) == (2, 6)
+    assert (first["calls"]["made"], first["cost"]) == (2, 0)
     assert toy.run().json["calls"] == {"made": 0, "cached": 2}
 
 
-@pytest.mark.parametrize(("name", "code", "said"), [("tyo:please", 1, "toy:<word>"), ("please", 0, "'toy:please'")])
+@pytest.mark.parametrize(("name", "code", "said"), [("toy please", 1, "toy:<word>"), ("please", 0, "'toy:please'")])
 def test_validation_knows_its_names(toy, name, code, said):
     toy.evalset(rows=responses("Wait."), model=name)
     result = mizan("validate")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mizan_action.evals.doctor import green_square
+from mizan_action.judges.google.checkup import green_square
 from mizan_action.support.settings import load_settings
 from tests.judges.google.asking import PAIR, evaluate, media_input
 from tests.repos import mizan

@@ -47,7 +47,7 @@ def _judge_error(error: Exception, url: str, secrets: tuple[str, ...]) -> JudgeE
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
         return Unusable(f"The certificate of {url} cannot be verified. {TRUST_FIX}")
     if any(isinstance(cause, TimeoutError) for cause in causes):
-        return Transient(f"No answer from {url} in time. MIZAN_JUDGE_TIMEOUT sets how long to wait.")
+        return Transient(f"No answer from {url} in time. MIZAN_JUDGE_TIMEOUT sets how long to wait.", timed_out=True)
     if faults := [cause for cause in causes if isinstance(cause, OSError)]:
         return Transient(f"The connection to {url} failed: {faults[-1].strerror or type(error).__name__}.")
     detail = one_line(redacted(str(error), secrets), 200)

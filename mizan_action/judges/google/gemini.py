@@ -24,6 +24,7 @@ BACKEND = Backend(
     usage="gemini:<id>",
     set_up_by="GEMINI_API_KEY",
     starter_judge="gemini:gemini-3.5-flash-lite",
+    price_list=lambda model: "google",
     secrets=["GEMINI_API_KEY"],
 )
 

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeGuard
 
+from mizan_action.judges.checkup import Check, Questions
 from mizan_action.judges.google.advice import DEFAULT_MODEL, SET_PROJECT, lacks_model, vertex_error
 from mizan_action.judges.google.calls import Refusal, call
 from mizan_action.judges.google.cloud import cloud_of, has_credentials_file
@@ -31,7 +32,6 @@ from mizan_action.judges.protocol import (
     Unusable,
 )
 from mizan_action.manifests.model_names import Backend, prefix_hint
-from mizan_action.manifests.project import Price
 from mizan_action.support.redaction import redacted
 from mizan_action.support.settings import Settings
 
@@ -60,12 +60,7 @@ BACKEND = Backend(
     model_in=lambda name: name if _NAME.fullmatch(name) and ".." not in name else None,
     usage=f"a Vertex model such as {DEFAULT_MODEL}",
     default=lambda settings: DEFAULT_MODEL if settings["project-id"] else "",
-    # Standard rates for text, images and video, as of 2026-12-25. docs/judges.md says where they come from.
-    prices={
-        "gemini-3.5-flash": Price(input=1.5, output=9),
-        "gemini-3.5-flash-lite": Price(input=0.3, output=2.5),
-        "gemini-3.1-flash-lite": Price(input=0.25, output=1.5),
-    },
+    price_list=lambda model: "google",
     variables={"MIZAN_PROJECT_ID": "GOOGLE_PROJECT_ID"},
     permissions=["id-token: write # keyless sign-in to Google"],
     sign_in=_SIGN_IN_STEP,
@@ -99,6 +94,11 @@ class VertexJudge(Judge):
         if not self.destination(Chat("")).project:
             return "no Google project is set"
         return "" if has_credentials_file() else "there are no Google credentials"
+
+    async def check_up(self, questions: Questions) -> list[Check]:
+        from mizan_action.judges.google.checkup import on_vertex
+
+        return await on_vertex(self.destination(Chat("")), self.cloud, questions)
 
     async def pinned(self, request: Request) -> Request:
         if isinstance(request, RubricGeneration) or not request.media:

@@ -1,0 +1,48 @@
+"""The checks of `mizan doctor`. A judge chooses its own in `Judge.check_up`."""
+
+from collections.abc import Awaitable, Callable
+from typing import Literal, NamedTuple, Protocol
+
+from mizan_action.judges.media import Media
+from mizan_action.judges.protocol import Judge, JudgeError
+from mizan_action.support.errors import MizanError
+
+
+class Check(NamedTuple):
+    name: str
+    status: Literal["ok", "failed", "skipped"]
+    detail: str
+
+
+class Questions(Protocol):
+    """Small judgements, made as a run makes them. Each raises if it fails."""
+
+    async def answers(self) -> str:
+        """Asks a yes-or-no question, and says who answered."""
+
+    async def rates(self, sample: str | Media) -> None: ...
+
+
+async def attempted(name: str, attempt: Callable[[], Awaitable[str]]) -> Check:
+    try:
+        return Check(name, "ok", await attempt())
+    except (JudgeError, MizanError) as error:
+        return Check(name, "failed", str(error))
+
+
+async def with_one_call(judge: Judge, questions: Questions) -> list[Check]:
+    judged = await attempted("judge", questions.answers)
+    if judge.smoke_test or not judge.needs_credentials:
+        credentials = Check("credentials", "skipped", f"{judge.name} needs none")
+    elif lack := judge.missing_credentials():
+        # Some servers take no key, which only the call can show.
+        credentials = Check("credentials", "skipped" if judged.status == "ok" else "failed", lack)
+    else:
+        credentials = Check("credentials", "ok", "a key is set")
+    if judged.status == "ok" and (notice := await judge.shutdown_notice()):
+        judged = judged._replace(detail=f"{judged.detail}. {notice}")
+    # Programs read these two rows of every judge.
+    project, bucket = (
+        Check(name, "skipped", f"{judge.name} does not run on Vertex AI") for name in ("project", "bucket")
+    )
+    return [project, credentials, bucket, judged]
