@@ -71,7 +71,7 @@ class HttpTarget(CalledTarget, TargetKind):
 
     @property
     def typed(self) -> bool:
-        return super().typed or cast(HttpKeys, self.spec).body is not None
+        return super().typed or bool(endpoint_columns(cast(HttpKeys, self.spec)))
 
     async def call(self, question: dict[str, Any]) -> Reply:
         if not self._url:
