@@ -1,7 +1,7 @@
 """One assertion: reading it as it was written, filling it in from a case, and testing an answer with it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from mizan_action.cases.paths import JsonPath
 from mizan_action.cases.values import EMPTY_CELL, NULL, as_json, with_type
 from mizan_action.checks.base import Answer, Check, CheckError, NotJson, Scorer, json_in, shown
 from mizan_action.checks.table import CHECKS, OPTIONS
-from mizan_action.manifests.placeholders import PLACEHOLDER, placeholders
+from mizan_action.manifests.placeholders import PLACEHOLDER, placeholders, texts_in
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.support.findings import Place, did_you_mean
 from mizan_action.support.text import one_line
@@ -50,7 +50,7 @@ class Assertion:
     @cached_property
     def columns(self) -> list[str]:
         """Those that its value has placeholders for."""
-        return placeholders(*_texts(self.value)) if self.kind.is_filled else []
+        return placeholders(*texts_in(self.value)) if self.kind.is_filled else []
 
     @property
     def template(self) -> MetricTemplate | str | None:
@@ -183,11 +183,3 @@ def _check_options(kind: type[Check], options: dict[str, Any]) -> None:
         if wanted and (not isinstance(value if wanted is str else with_type(value), wanted) or value == ""):
             fix = "Write true or false." if wanted is bool else "Give it a text."
             raise CheckError(f"'{name}' cannot be {shown(value)}.", fix)
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)

@@ -1,7 +1,8 @@
 """{{placeholders}} in prompts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 PLACEHOLDER = re.compile(r"\{\{\s*([a-zA-Z0-9_]+)\s*\}\}")
 
@@ -9,6 +10,15 @@ PLACEHOLDER = re.compile(r"\{\{\s*([a-zA-Z0-9_]+)\s*\}\}")
 def placeholders(*texts: str) -> list[str]:
     """The names used in `texts`, each once, in order of first use."""
     return list(dict.fromkeys(name for text in texts for name in PLACEHOLDER.findall(text)))
+
+
+def texts_in(template: Any) -> Iterator[str]:
+    """Every text in a JSON value, but for its keys."""
+    if isinstance(template, str):
+        yield template
+    elif isinstance(template, dict | list):
+        for item in template.values() if isinstance(template, dict) else template:
+            yield from texts_in(item)
 
 
 def fill_known(text: str, values: Mapping[str, str]) -> str:

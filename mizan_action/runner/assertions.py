@@ -14,6 +14,7 @@ from mizan_action.checks.assertion import Assertion
 from mizan_action.checks.base import CheckError, Score
 from mizan_action.judges.embeddings.base import Embedder, unpacked
 from mizan_action.judges.protocol import Chat, JudgeError
+from mizan_action.manifests.conversation import MESSAGES
 from mizan_action.records.judgement import ASSERTIONS
 from mizan_action.runner.answers import Answer
 from mizan_action.runner.plan import PlannedMember, SetPlan
@@ -116,4 +117,6 @@ def _shown(values: dict[str, Any], plan: SetPlan) -> Scored:
     last = (TOOL_CALLS, plan.assertions.output)
     names = [*(name for name in values if name not in last and name not in plan.defaults.values), *last]
     inputs = {name: as_text(values[name]) for name in names if name in values and values[name] != []}
+    if plan.evalset.value.spec.conversation:
+        inputs.pop(MESSAGES, None)  # The transcript says the same.
     return {"inputs": inputs, "digest": hashlib.blake2b(repr(inputs).encode(), digest_size=8).hexdigest()}

@@ -13,14 +13,14 @@ from mizan_action.judges.protocol import BadReply, JudgeError, Reply
 from mizan_action.judges.streams import joined
 from mizan_action.manifests.base import Model
 from mizan_action.manifests.effects import Hashed, Loosens
-from mizan_action.manifests.placeholders import PLACEHOLDER, placeholders
+from mizan_action.manifests.placeholders import PLACEHOLDER, placeholders, texts_in
 from mizan_action.support import limits
 from mizan_action.support.findings import Finding
 from mizan_action.support.redaction import redacted, url_secrets
 from mizan_action.support.text import one_line
 from mizan_action.targets.base import Side, TargetError
 from mizan_action.targets.headers import Headers, header_columns, header_faults
-from mizan_action.targets.json_template import filled, texts_in
+from mizan_action.targets.json_template import filled
 from mizan_action.targets.returned import with_usage
 from mizan_action.validation.checked_set import CheckedSet
 

@@ -1,18 +1,10 @@
 """A JSON value with {{placeholders}} in its texts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from mizan_action.cases.values import as_json
 from mizan_action.manifests.placeholders import PLACEHOLDER
-
-
-def texts_in(template: Any) -> Iterator[str]:
-    if isinstance(template, str):
-        yield template
-    elif isinstance(template, dict | list):
-        for item in template.values() if isinstance(template, dict) else template:
-            yield from texts_in(item)
 
 
 def filled(template: Any, values: Mapping[str, Any]) -> Any:

@@ -14,11 +14,11 @@ from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import Chat, Said, ToolCall, ToolResult
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
-from mizan_action.manifests.placeholders import PLACEHOLDER, fill, placeholders
+from mizan_action.manifests.placeholders import PLACEHOLDER, fill, placeholders, texts_in
 from mizan_action.metrics.structured import texts_and_media
 from mizan_action.support.findings import Unreadable
 from mizan_action.targets.chat_files import items_of, text_in
-from mizan_action.targets.json_template import filled, texts_in
+from mizan_action.targets.json_template import filled
 
 _FIX = 'Write it as {role: user, content: "{{question}}"}.'
 
