@@ -7,22 +7,20 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from mizan_action.calls.cache_file import REPLIES_TABLE, connect, note_uses, prune
 from mizan_action.calls.options import Caching
 from mizan_action.judges.protocol import Reply
 from mizan_action.support.settings import Settings
 
 CACHE_FILE = "replies-v1.sqlite"
-_TABLE = """CREATE TABLE IF NOT EXISTS replies (
-    key BLOB PRIMARY KEY, text TEXT NOT NULL, input_tokens INTEGER, output_tokens INTEGER, model_version TEXT NOT NULL
-) WITHOUT ROWID"""
 _ROW = "(?, ?, ?, ?, ?)"
 _INSERT = "INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?, ?)"
 _CORRUPT = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-_BUSY_SECONDS = 30
+_USES_AT_ONCE = 2_000
 _DETAILS = ("latency", "cost", "tool_calls")
 _DETAILS_SUFFIX = b"+1"
 """What the table has no column for is JSON in a second row, under the reply's key and this. 1.0.0 ignores it."""
@@ -40,14 +38,15 @@ class Cache:
     def __init__(self, folder: Path | None = None, older: "Cache | None" = None) -> None:
         """`older` is a second cache that is read on a miss and never written to."""
         self._older = older
-        self._run = os.urandom(8).hex()
+        self._run, self._opened_at = os.urandom(8).hex(), time.time()
+        self._used: set[bytes] = set()
         self._memory: dict[bytes, Reply] = {}
         self._path = folder / CACHE_FILE if folder else None
         self._disk: sqlite3.Connection | None = None
         self._writable = True
         if self._path:
             try:
-                self._disk = _connect(self._path)
+                self._disk = connect(self._path)
             except (OSError, sqlite3.Error) as error:
                 self._recover(error)
 
@@ -56,11 +55,26 @@ class Cache:
         """For one run. It spills into a nameless file, so that memory does not grow with the replies."""
         cache = cls()
         cache._disk = sqlite3.connect("", isolation_level=None)
-        cache._disk.executescript(f"PRAGMA journal_mode = OFF; {_TABLE}")
+        cache._disk.executescript(f"PRAGMA journal_mode = OFF; {REPLIES_TABLE}")
         return cache
 
     def get(self, key: bytes) -> Reply | None:
-        return self._own(key) or (self._older.get(key) if self._older else None)
+        reply = self._own(key) or (self._older._own(key) if self._older else None)
+        if reply:
+            self._use(key)
+        return reply
+
+    def _use(self, key: bytes) -> None:
+        self._used.add(key)
+        if len(self._used) >= _USES_AT_ONCE:
+            self._write_uses()
+
+    def _write_uses(self) -> None:
+        """If this fails, the replies are only dropped sooner."""
+        if self._path and self._disk and self._writable and self._used:
+            with suppress(sqlite3.Error):
+                note_uses(self._disk, self._used, self._opened_at)
+        self._used.clear()
 
     def _own(self, key: bytes) -> Reply | None:
         if key in self._memory or self._disk is None:
@@ -88,6 +102,7 @@ class Cache:
             if self._disk and self._writable:
                 # One statement, so that an answer is never kept without its tool calls.
                 self._disk.execute(f"{_INSERT}, {_ROW}" if details else _INSERT, rows)
+                self._use(key)
                 return
         except sqlite3.Error as error:
             self._recover(error)
@@ -101,10 +116,21 @@ class Cache:
             self._disk.execute("ATTACH ? AS other", (str(file),))
             try:
                 self._disk.execute("INSERT OR REPLACE INTO main.replies SELECT * FROM other.replies")
+                if self._disk.execute("SELECT 1 FROM other.sqlite_master WHERE name = 'uses'").fetchone():
+                    self._disk.execute("INSERT OR REPLACE INTO main.uses SELECT * FROM other.uses")
             finally:
                 self._disk.execute("DETACH other")
         except sqlite3.Error as error:
             log.warning("Cannot add %s to the cache (%s), so its judgements are not kept.", file, error)
+
+    def keep_within(self, most_bytes: float) -> None:
+        """What this run used always stays, so that it can be run again or resumed."""
+        self._write_uses()
+        try:
+            if self._path and self._disk and self._writable:
+                prune(self._disk, most_bytes, self._opened_at)
+        except sqlite3.Error as error:
+            log.warning("Cannot bring the cache %s down to its limit (%s).", self._path, error)
 
     def export(self, file: Path) -> None:
         """Write a copy that is whole without the write-ahead log."""
@@ -120,7 +146,7 @@ class Cache:
             try:
                 for suffix in ("", "-wal", "-shm"):
                     Path(f"{self._path}{suffix}").unlink(missing_ok=True)
-                self._disk = _connect(self._path)
+                self._disk = connect(self._path)
                 return
             except (OSError, sqlite3.Error) as second:
                 error = second
@@ -130,26 +156,10 @@ class Cache:
         self._writable = False
 
     def close(self) -> None:
+        self._write_uses()
         if self._disk:
             self._disk.close()
             self._disk = None
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
-    deadline = time.monotonic() + _BUSY_SECONDS
-    while True:
-        try:
-            # Each write commits by itself. In WAL mode that survives a kill, and costs no fsync.
-            connection.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_TABLE}")
-            return connection
-        except sqlite3.Error as error:
-            # SQLite does not wait for the lock that the switch to WAL takes, so two first runs can collide.
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                connection.close()
-                raise
-            time.sleep(0.02)
 
 
 @contextmanager
@@ -160,3 +170,4 @@ def open_cache(settings: Settings, caching: Caching) -> Iterator[Cache]:
                 yield newer
         else:
             yield cache
+            cache.keep_within(float(settings["cache-limit"] or "inf") * 1e6)

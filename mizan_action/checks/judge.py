@@ -10,6 +10,7 @@ from mizan_action.checks.base import Answer, Check, Result, shown
 from mizan_action.manifests.base import API_VERSION
 from mizan_action.manifests.conversation import MESSAGES, TRANSCRIPT
 from mizan_action.manifests.template import MetricTemplate
+from mizan_action.metrics.boul import Boul
 
 _ID = "assert/judge"
 # Every word here is part of the cache key of every `judge` check.
@@ -55,7 +56,7 @@ class JudgeCheck(Check):
 @cache
 def _template() -> MetricTemplate:
     inputs = [{"name": name, "modality": "text"} for name in ("case", "answer", "requirement")]
-    spec = {"kind": "boul", "inputs": inputs, "systemInstruction": _INSTRUCTION, "metricPromptTemplate": _PROMPT}
+    spec = {"kind": Boul.kind, "inputs": inputs, "systemInstruction": _INSTRUCTION, "metricPromptTemplate": _PROMPT}
     metadata = {"id": _ID, "version": "1.0.0"}
     return MetricTemplate.model_validate(
         {"apiVersion": API_VERSION, "kind": "MetricTemplate", "metadata": metadata, "spec": spec}

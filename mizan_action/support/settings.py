@@ -43,6 +43,7 @@ VARIABLES: dict[str, tuple[str, ...]] = {
     "author-name": ("MIZAN_AUTHOR_NAME",),
     "default-license": ("MIZAN_DEFAULT_LICENSE",),
     "cache-dir": ("MIZAN_CACHE_DIR",),
+    "cache-limit": ("MIZAN_CACHE_LIMIT",),
     "model-dir": ("MIZAN_MODEL_DIR",),
     "judge-timeout": ("MIZAN_JUDGE_TIMEOUT",),
 }
@@ -56,10 +57,11 @@ _OPEN_PREFIXES = ("MIZAN_TARGET_", "MIZAN_MCP_")
 ENDPOINT_NAME = r"[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*"
 _ENDPOINT_KEY = re.compile(rf"endpoint-({ENDPOINT_NAME})-(url|key|header|concurrency)")
 
-# These values become parts of hosts and paths. A configured project may also be a number, or scoped to a domain.
+# The first two become parts of hosts and paths. A configured project may also be a number, or scoped to a domain.
 _SHAPES = {
     "location": (r"[a-z]([a-z0-9-]*[a-z0-9])?", "a location such as us-central1 or global"),
     "project-id": (r"[A-Za-z0-9][A-Za-z0-9._:-]*", "a Google Cloud project's id or number"),
+    "cache-limit": (r"[0-9]+(\.[0-9]+)?", "a number of megabytes, such as 500"),
 }
 _FLAG_SHAPES = _SHAPES | {
     "project-id": (r"[a-z][a-z0-9-]{4,28}[a-z0-9]", "a project id: 6 to 30 lower-case letters, digits or hyphens"),
@@ -108,6 +110,7 @@ def _defaults() -> dict[str, str]:
         "pack-cache": str(cache / "packs"),
         "templates-repo": "github.com/ghchinoy/mizan-templates",
         "cache-dir": str(cache / "judgements"),
+        "cache-limit": "500",
         "model-dir": str(cache / "models"),
         "judge-timeout": "120",
     }

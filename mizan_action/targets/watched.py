@@ -19,17 +19,21 @@ _LEFTOVER_FOLDERS = frozenset({".git", ".venv", "__pycache__", "node_modules", "
 def watched_files(target: TargetSpec, command: Sequence[str], root: Path, checkout: Checkout) -> dict[str, str]:
     """Each file's digest, by its path from the top of the checkout. `root` holds the manifests."""
     top = checkout.top
-    if target.watch is None:
-        paths = _repository_paths(root, top)
-    else:
-        paths = [path for pattern in target.watch for path in root.glob(pattern)]
+    watched = (root, None if target.watch is None else tuple(target.watch))
+    if watched not in checkout.digests:
+        globbed = (path for pattern in target.watch or () for path in root.glob(pattern))
+        checkout.digests[watched] = _digests(_repository_paths(root, top) if target.watch is None else globbed, top)
+    paths = []
     # A script that the command names decides the answer, whatever `watch` says, unless the set-up builds it.
     for path in (root / checkout.with_own_paths(word) for word in (*command, *target.setup)):
         if os.path.isfile(path) and (real := path.resolve()).is_relative_to(top):  # noqa: PTH113
             is_made = target.setup and is_build(real, top, named=True) and is_ignored(top, real)
             paths += [] if is_made else [path if path.is_relative_to(top) else real]
-    named = {os.path.relpath(path, top): path for path in _files(paths, top)}
-    return {name: _digest(named[name]) for name in sorted(named)}
+    return dict(sorted((checkout.digests[watched] | _digests(paths, top)).items()))
+
+
+def _digests(paths: Iterable[Path], top: Path) -> dict[str, str]:
+    return {os.path.relpath(path, top): _digest(path) for path in _files(paths, top)}
 
 
 def without_leftovers(paths: list[Path], root: Path, top: Path) -> list[Path]:
@@ -65,7 +69,7 @@ def _repository_paths(root: Path, top: Path) -> list[Path]:
 
 
 def _files(paths: Iterable[Path], top: Path, entered: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """The files contents `paths`, looking into folders, submodules and the symlinks that stay in the repository."""
+    """The files among `paths`, looking into folders, submodules and the symlinks that stay in the repository."""
     for path in paths:
         if not _LEFTOVER_FOLDERS.isdisjoint(path.relative_to(top).parts):
             continue

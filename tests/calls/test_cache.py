@@ -3,12 +3,18 @@
 import json
 import shutil
 import subprocess
+from contextlib import closing
+from unittest import mock
 
-from mizan_action.calls.cache import key_of
+import pytest
+
+from mizan_action.calls.cache import CACHE_FILE, Cache, key_of
 from mizan_action.judges.backends import Judges
+from mizan_action.judges.protocol import Reply
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.kinds import metric_for
 from mizan_action.support.settings import load_settings
+from mizan_action.targets import watched
 from tests.fakes.openai import FakeOpenAI
 from tests.repos import MIZAN, PROJECT_ROOT, mizan, responses, template_data
 
@@ -61,8 +67,9 @@ def test_keys_are_those_of_the_first_release():
     assert keys == json.loads((SAMPLES / "cache-v1/keys.json").read_text())
 
 
-def test_a_cache_of_the_first_release_still_hits(repo, tmp_path, monkeypatch):
-    monkeypatch.setenv("MIZAN_CACHE_DIR", str(shutil.copytree(SAMPLES / "cache-v1", tmp_path / "cache")))
+@pytest.mark.parametrize("sample", ["cache-v1", "cache-v2"])
+def test_a_cache_of_each_layout_still_hits(repo, tmp_path, monkeypatch, sample):
+    monkeypatch.setenv("MIZAN_CACHE_DIR", str(shutil.copytree(SAMPLES / sample, tmp_path / "cache")))
     repo.template()
     repo.evalset(rows=responses("é"), model="openai:judge")
     record = repo.run().json
@@ -85,3 +92,50 @@ def test_two_processes_share_one_cache(repo, cache):
     runs = [subprocess.Popen([*MIZAN, "run", "--out", name], stdout=-3, stderr=-1, text=True) for name in "ab"]
     assert [("warning" in run.communicate()[1], run.returncode) for run in runs] == [(False, 0), (False, 0)]
     assert repo.run().json["calls"] == {"made": 0, "cached": 40}
+
+
+def fill(folder, name, count, size=1_100):
+    with closing(Cache(folder)) as cache:
+        for index in range(count):
+            cache.put(key_of([name, index]), Reply("x" * size, latency=1.0 if index % 2 else None))
+
+
+def test_a_reply_takes_little_more_room_than_its_text(tmp_path):
+    fill(tmp_path, "a", 1_000)
+    assert (tmp_path / CACHE_FILE).stat().st_size < 1_000 * 1_700
+
+
+def test_what_was_used_longest_ago_goes_first_and_with_its_details(repo, cache, monkeypatch):
+    repo.run()
+    fill(cache.parent, "old", 500)
+    fill(cache.parent, "new", 500)
+    monkeypatch.setenv("MIZAN_CACHE_LIMIT", "1.2")
+    assert repo.run().json["calls"] == repo.run().json["calls"] == {"made": 0, "cached": 40}
+    assert cache.stat().st_size < 1_200_000
+    with closing(Cache(cache.parent)) as kept:
+        old, new = ([kept.get(key_of([name, index])) for index in range(500)] for name in ("old", "new"))
+    assert all(new) and 0 < sum(map(bool, old)) < 250
+    assert {reply.latency for reply in old[1::2] if reply} == {1.0}
+
+
+def test_a_run_that_is_larger_than_the_limit_is_kept_whole(repo, cache, monkeypatch):
+    monkeypatch.setenv("MIZAN_CACHE_LIMIT", "0")
+    repo.run()
+    assert repo.run().json["calls"] == {"made": 0, "cached": 40}
+    repo.run("--model", "openai:other")
+    assert repo.run().json["calls"] == {"made": 40, "cached": 0}
+
+
+def test_a_limit_that_is_no_number_is_named(repo, cache, monkeypatch):
+    monkeypatch.setenv("MIZAN_CACHE_LIMIT", "1 GB")
+    assert "Use a number of megabytes" in mizan("run").stderr
+
+
+def test_a_set_of_files_is_hashed_once_for_all_sets(repo, monkeypatch):
+    repo.write("data.txt", "Some data")
+    for name in "abc":
+        target = {"command": ["echo", name]}
+        repo.write(f"evalsets/{name}.yaml", {"target": target, "cases": [{"assert": [{"contains": name}]}]})
+    with mock.patch("mizan_action.targets.watched._digest", wraps=watched._digest) as digest:
+        assert repo.run().json["verdict"] == "PASSED"
+    assert [call.args[0].name for call in digest.call_args_list].count("data.txt") == 1

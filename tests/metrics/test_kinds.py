@@ -113,6 +113,8 @@ EXCEPTIONS = {
     # The original Mizan's spec.native is one key for two kinds, and a message says which kind a metric belongs to.
     ("manifests/native.py", "computation"),
     ("manifests/native.py", "prebuilt"),
+    # A task's model answers yes or no, and manifests are checked before their kind's module is imported.
+    ("manifests/template.py", "boul"),
 }
 
 
