@@ -4,6 +4,7 @@ import logging
 import sys
 from pathlib import Path
 
+from mizan_action.judges.embeddings.files import DEFAULT_MODEL, downloaded
 from mizan_action.judges.local.source import TASK_MODELS, source_of
 from mizan_action.judges.local.store import prepared
 
@@ -15,3 +16,4 @@ if __name__ == "__main__":
     logging.getLogger("mizan").setLevel(logging.INFO)
     for model in (SMALL_MODEL, *TASK_MODELS.values(), *sys.argv[2:]):
         print(prepared(source_of(model), Path(sys.argv[1]).expanduser()))
+    print(downloaded(DEFAULT_MODEL, Path(sys.argv[1]).expanduser()))

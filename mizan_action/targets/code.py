@@ -70,6 +70,7 @@ class CodeTarget(CalledTarget):
         self.secrets = list(self._listed.values())
         """What must not be shown of its logs."""
         self.values = hashed_values(self._listed, checkout.real_top)
+        self._has_run = False
         # Taken before any set-up or command can leave files behind.
         self.files = self.watched()
         place = os.path.relpath(self.root, checkout.top)
@@ -77,7 +78,6 @@ class CodeTarget(CalledTarget):
             [spec.model_dump(include=hashed_keys(type(spec)), exclude_defaults=True), place, self.files]
         ).hex()
         self._cached_values: CachedValues | None = None
-        self._has_run = False
 
     def register(self) -> None:
         """Registers what it will run. Every target does so before any of them runs."""
@@ -86,7 +86,7 @@ class CodeTarget(CalledTarget):
             self.set_ups.add(self.checkout, self.set_id, SetUp(identity, self._set_up))
 
     def watched(self) -> dict[str, str]:
-        return watched_files(self.spec, self.command, self.root, self.checkout)
+        return watched_files(self.spec, self.command, self.root, self.checkout, has_run=self._has_run)
 
     def key_material(self, question: dict[str, Any]) -> Any:
         return self.real_material(question, self.values)

@@ -131,11 +131,11 @@ def test_a_limit_that_is_no_number_is_named(repo, cache, monkeypatch):
     assert "Use a number of megabytes" in mizan("run").stderr
 
 
-def test_a_set_of_files_is_hashed_once_for_all_sets(repo, monkeypatch):
+def test_a_file_is_hashed_once_before_all_sets_and_once_after(repo, monkeypatch):
     repo.write("data.txt", "Some data")
     for name in "abc":
         target = {"command": ["echo", name]}
         repo.write(f"evalsets/{name}.yaml", {"target": target, "cases": [{"assert": [{"contains": name}]}]})
     with mock.patch("mizan_action.targets.watched._digest", wraps=watched._digest) as digest:
         assert repo.run().json["verdict"] == "PASSED"
-    assert [call.args[0].name for call in digest.call_args_list].count("data.txt") == 1
+    assert [call.args[0].name for call in digest.call_args_list].count("data.txt") == 2

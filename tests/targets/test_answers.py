@@ -66,7 +66,7 @@ def test_a_reply_that_holds_no_text_is_an_error(repo, answering, reply, said):
 def test_a_null_output_is_an_error_only_where_it_is_under_test(repo, answering):
     forbid(repo)
     assert answering('{"response": "x", "note": null}', "application/json", output=["response", "note"]) == 1
-    assert "no value" in answering('{"response": null}', "application/json", output=["response"])
+    assert "which is no answer" in answering('{"response": null}', "application/json", output=["response"])
 
 
 def test_a_url_gets_types_only_if_it_is_typed(repo, answering):
@@ -97,7 +97,7 @@ def test_a_model_that_gives_no_answer_is_an_error(model, reply):
 def test_a_wrong_reply_in_an_older_cache_is_not_the_answer(model, openai, home, cached, calls):
     scores(repo := model())
     with closing(sqlite3.connect(next(home.rglob("replies-v1.sqlite")))) as cache, cache:
-        cache.execute("UPDATE replies SET text = ?", [cached])
+        cache.execute("UPDATE replies SET text = ? WHERE length(key) = 32", [cached])
     assert (scores(repo), len(openai.calls)) == ([1], calls)
 
 

@@ -74,7 +74,7 @@ def test_valid_sets(repo, spec):
         ({"aggregation": {"treshold": 1}}, "unknown-key", "Did you mean 'threshold'?"),
         ({"aggregation": {"method": "weighted_mean"}}, "bad-value", "Did you mean 'weighted-mean'?"),
         ({"threshold": 1}, "unknown-key", "spec.aggregation"),
-        ({"members": []}, "bad-value", "at least 1"),
+        ({"members": []}, "missing-key", "neither"),
         ({"members": ["demo/good"] * 257}, "limit", "256"),
         (member(weight=-1), "bad-value", "weight"),
         ({"rows": None, "cases": 3}, "wrong-type", "text or a list"),

@@ -13,8 +13,8 @@ class Checkout:
         self.real_top = top
         """The top of the user's own checkout, to which their variables and absolute paths refer."""
         self.processes = Processes()
-        self.digests: dict[tuple[Path, tuple[str, ...] | None], dict[str, str]] = {}
-        """Of the files that each `watch` covers, so that many sets hash them once."""
+        self.digests: dict[object, dict[str, str]] = {}
+        """Of the files that each `watch` covers, before and after the targets ran, so that many sets share them."""
 
     @cached_property
     def ignored(self) -> frozenset[Path]:
