@@ -10,9 +10,21 @@ from mizan_action.cases.chats import Turn
 from mizan_action.judges.cut_prompts import require_ollama_read_whole
 from mizan_action.judges.hosted import NO_FORMAT, HostedJudge
 from mizan_action.judges.media import Media
-from mizan_action.judges.protocol import BadReply, Chat, JudgeError, Reply, Said, Tool, ToolCall, ToolResult
+from mizan_action.judges.protocol import (
+    BadReply,
+    Chat,
+    JudgeError,
+    Reply,
+    Request,
+    Said,
+    Tool,
+    ToolCall,
+    ToolResult,
+    Transient,
+)
 from mizan_action.judges.service_errors import error_detail, filters_in
 from mizan_action.support.redaction import redacted
+from mizan_action.support.settings import Settings
 from mizan_action.support.text import one_line
 
 _AUDIO_FORMATS = {"audio/wav": "wav", "audio/mpeg": "mp3"}
@@ -20,6 +32,12 @@ _STRICT_KEYWORDS = frozenset(
     {"type", "description", "properties", "required", "additionalProperties", "items", "enum"}
     | {"minimum", "maximum", "minItems", "maxItems"}
 )
+_REASONS = ("explanation", "rationale")
+_LONGEST_REASON = 600
+
+
+class _CutOff(BadReply):
+    pass
 
 
 class ChatCompletionsJudge(HostedJudge):
@@ -28,8 +46,24 @@ class ChatCompletionsJudge(HostedJudge):
     fixed_keys = ("model", "messages", "tools", "functions", "stream", "n")
     media_types: ClassVar[tuple[tuple[str, ...], str]] = ("image", *_AUDIO_FORMATS), "images, WAV and MP3"
 
+    def __init__(self, name: str, model: str, settings: Settings) -> None:
+        super().__init__(name, model, settings)
+        self._endless: set[int] = set()
+        """Hashes of the prompts whose reply did not end. A small model that repeats itself would do so again."""
+
+    async def ask(self, request: Request) -> Reply:
+        try:
+            return await super().ask(request)
+        except (Transient, _CutOff) as error:
+            if isinstance(error, _CutOff) or error.timed_out:
+                self._endless.add(hash(self.as_chat(request).prompt))
+            raise
+
     def body(self, chat: Chat, form: str, *, coldest: bool) -> dict[str, Any]:
-        body = {"model": self.model, "messages": self._messages(chat), **_response_format(chat.schema, form)}
+        schema = (
+            _with_short_reasons(chat.schema) if self._endless and hash(chat.prompt) in self._endless else chat.schema
+        )
+        body = {"model": self.model, "messages": self._messages(chat), **_response_format(schema, form)}
         if coldest:
             body["temperature"] = 0
         if chat.tools:
@@ -59,7 +93,7 @@ class ChatCompletionsJudge(HostedJudge):
         calls = [_call(call) for call in choice["message"].get("tool_calls") or ()]
         reply = _with_usage(chat.reply_text(content.strip(), calls), body.get("usage") or {}, body.get("model"))
         if finish in ("length", "model_length"):
-            raise BadReply("The judge's reply was cut off at the token limit.", reply)
+            raise _CutOff("The judge's reply was cut off at the token limit.", reply)
         if refusal or finish == "content_filter":
             cause = refusal or ", ".join(filters_in(choice.get("content_filter_results"))) or "content filter"
             raise BadReply(f"The judge's reply was blocked: {one_line(str(cause), 200)}", reply)
@@ -112,6 +146,12 @@ def _response_format(schema: Mapping[str, Any] | None, form: str) -> dict[str, A
         return {"response_format": {"type": form}}
     named = {"name": "verdict", "schema": schema, "strict": form == "json_schema" and _is_strict(schema)}
     return {"response_format": {"type": "json_schema", "json_schema": named}}
+
+
+def _with_short_reasons(schema: Any, name: str = "") -> Any:
+    if name in _REASONS and schema == {"type": "string"}:
+        return schema | {"maxLength": _LONGEST_REASON}
+    return {key: _with_short_reasons(each, key) for key, each in schema.items()} if isinstance(schema, dict) else schema
 
 
 def _is_strict(schema: Any) -> bool:

@@ -82,7 +82,12 @@ class HostedJudge(Judge):
             raise Unusable(f"{self.name} needs {self.endpoint.lack}.")
 
     async def post(self, body: dict[str, Any]) -> HttpResponse:
-        return await self.poster.post(body)
+        try:
+            return await self.poster.post(body)
+        except Transient as error:
+            fix = f"Check that the server is running, and {self.endpoint.url_variable}."
+            fix = "MIZAN_JUDGE_TIMEOUT sets how long to wait." if error.timed_out else fix
+            raise Transient(f"{error} {fix}", timed_out=error.timed_out) from None
 
     async def confirm(self, sent: dict[str, Any], received: Any, reply: Reply) -> None:
         """Raises `JudgeError` if the server can tell that the reply is not to be trusted."""

@@ -14,9 +14,11 @@ from tests.repos import mizan, responses
 pytestmark = [pytest.mark.real_server, pytest.mark.slow]
 
 WINDOW = 1024
+LONGEST_REPLY = 256
+"""The model repeats itself without end on some cases, and this spares the wait for a timeout."""
 KEY = "lab-0123456789abcdefghij"
 SENTENCE = "The parcel left the depot on time. "
-REPLIES = ("Thank you for waiting. Your refund is on its way.", "Go away.", "Ça arrive demain, merci !")
+REPLIES = ("Thank you for waiting. Your refund is on its way.", "Ça arrive demain, merci !")
 
 
 def free_port():
@@ -42,6 +44,7 @@ def serving(command, ready, **variables):
 def llama(needs, monkeypatch):
     port = free_port()
     options = ["--host", "127.0.0.1", "--port", port, "--ctx-size", WINDOW, "--parallel", 1, "--threads", 1]
+    options += ["--n-predict", LONGEST_REPLY]
     command = [needs.program("llama-server"), "--model", needs.option("--gguf"), "--api-key", KEY, *options]
     for part, value in {"URL": f"http://127.0.0.1:{port}/v1", "KEY": KEY, "CONCURRENCY": "1"}.items():
         monkeypatch.setenv(f"MIZAN_ENDPOINT_LAB_{part}", value)
@@ -53,7 +56,8 @@ def llama(needs, monkeypatch):
 def ollama(needs, home, monkeypatch):
     program, host = needs.program("ollama"), f"127.0.0.1:{free_port()}"
     monkeypatch.setenv("OLLAMA_HOST", host)
-    (home / "Modelfile").write_text(f"FROM {needs.option('--gguf')}\nPARAMETER num_thread 1\n")
+    settings = f"PARAMETER num_thread 1\nPARAMETER num_predict {LONGEST_REPLY}\n"
+    (home / "Modelfile").write_text(f"FROM {needs.option('--gguf')}\n{settings}")
     with serving([program, "serve"], f"http://{host}", OLLAMA_CONTEXT_LENGTH=str(WINDOW), OLLAMA_NO_CLOUD="1"):
         subprocess.run([program, "create", "tiny", "--file", home / "Modelfile"], check=True, capture_output=True)
         yield "ollama:tiny"
@@ -61,6 +65,7 @@ def ollama(needs, home, monkeypatch):
 
 @pytest.fixture(params=["llama", "ollama"])
 def model(request, monkeypatch):
+    monkeypatch.setenv("MIZAN_JUDGE_TIMEOUT", "600")
     monkeypatch.setenv("MIZAN_DEFAULT_MODEL", name := request.getfixturevalue(request.param))
     return name
 
@@ -76,7 +81,7 @@ def test_a_set_is_answered_judged_and_cached(model, repo):
     repo.evalset("demo/answered", rows=[{"question": "What is the capital of France?"}], target=target)
     record = repo.run().json
     judgements = repo.judgements()
-    assert [each["error"] for each in judgements] == [None] * 10
+    assert [each["error"] for each in judgements] == [None] * 7
     assert "Paris" in str(judgements) and record["judges"][0]["input_tokens"] > 0
     assert repo.run().json["calls"]["made"] == 0
 

@@ -165,6 +165,20 @@ def test_reasoning_before_a_verdict_is_passed_over(run, openai, start):
     assert (run(["fine"]).code, len(openai.calls)) == (0, 1)
 
 
+@pytest.mark.parametrize(
+    "endless", [completion('{"explanation": "So so', "length"), lambda handler: handler.rfile.read(1)]
+)
+def test_an_explanation_without_end_is_bounded_when_asked_for_again(run, openai, monkeypatch, endless):
+    def judge(prompt, request):
+        bounded = "maxLength" in str(request["response_format"])
+        return endless if "loop" in prompt and not bounded else by_keywords(prompt, request)
+
+    monkeypatch.setenv("MIZAN_JUDGE_TIMEOUT", "1")
+    openai.judge = judge
+    assert run(["loop", "fine"], "--concurrency", 1).code == 0
+    assert sum("maxLength" in str(request) for request in openai.requests) == 1
+
+
 def test_a_refused_temperature_is_said_once(run, openai):
     refusal = error(400, "Unsupported value: 'temperature' does not support 0 with this model.")
     openai.judge = lambda prompt, request: refusal if "temperature" in request else by_keywords(prompt, request)
