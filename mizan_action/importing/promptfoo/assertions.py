@@ -16,6 +16,7 @@ from mizan_action.importing.promptfoo.notes import NotImported
 from mizan_action.importing.promptfoo.nunjucks import as_text, dump, is_plain, render
 from mizan_action.importing.promptfoo.source import FILE, Source
 from mizan_action.importing.promptfoo.targets import Target
+from mizan_action.importing.promptfoo.tools import schema_of_calls
 from mizan_action.manifests.placeholders import PLACEHOLDER, placeholders
 from mizan_action.support.findings import Place
 from mizan_action.support.text import one_line
@@ -158,12 +159,10 @@ class Assertions:
         if PLACEHOLDER.search(dump(value)):
             return []  # It would be filled in a second time.
         items = _exact_checks(assertion["type"], value, self._with_placeholders(written, case) or value)
-        try:
-            for item in items:
-                read_assertion(Written(item, Place("")))
-        except CheckError:
-            return []
-        return items
+        if "model" in self._target.keys and items[1:] in ([_NO_SPACE], [_NO_INDENT]):
+            self._source.notes.differs("A model's answer is trimmed, so outer white space fails no assertion.")
+            del items[1:]
+        return items if all(map(_is_sound, items)) else []
 
     def _with_placeholders(self, written: Item, case: Case) -> str:
         """The value as it was written, if a run fills it in to the same text."""
@@ -179,8 +178,10 @@ class Assertions:
         kind, threshold = written["type"].removeprefix("not-"), written.get("threshold")
         if kind in ("latency", "cost") and threshold is not None:
             item = {"maxLatency": threshold / 1000} if kind == "latency" else {"maxCost": threshold}
-        elif kind in ("is-valid-openai-tools-call", "is-valid-function-call") and self._target.tools:
-            item = {"isJson": _schema_of_calls(self._target.tools), "field": "toolCalls", "name": "valid tool calls"}
+        elif re.fullmatch("is-valid-.*-call", kind) and self._target.tools:
+            item = {"isJson": schema_of_calls(self._target.tools), "field": "toolCalls", "name": "valid tool calls"}
+            if not _is_sound(item):
+                raise NotImported(f"'{kind}' needs tools whose parameters are a JSON Schema.")
         elif kind in (*JUDGED, "similar", "similar:cosine"):
             value = self._with_placeholders(written, case) or _without_braces(self._value(written, case))
             transforms = [*self._transforms(case), *filter(None, [written.get("transform")])]
@@ -188,6 +189,14 @@ class Assertions:
         else:
             raise NotImported(f"The assertion '{written['type']}' has no counterpart. Write it as a 'python' check.")
         return item if kind == written["type"] else {"not": item}
+
+
+def _is_sound(item: Item) -> bool:
+    try:
+        read_assertion(Written(item, Place("")))
+    except CheckError:
+        return False
+    return True
 
 
 def _named(item: Item, written: Item) -> Item:
@@ -218,18 +227,3 @@ def _exact_checks(written_kind: str, value: Any, unfilled: Any) -> list[Item]:
     else:
         return []
     return [{"not": item} if negated else item]
-
-
-def _schema_of_calls(tools: list[Any]) -> Item:
-    functions = [tool.get("function", tool) for tool in tools if isinstance(tool, dict)]
-    calls = [
-        {
-            "properties": {
-                "name": {"const": each.get("name")},
-                "arguments": each.get("parameters") or each.get("input_schema") or {},
-            },
-            "required": ["name", "arguments"],
-        }
-        for each in functions
-    ]
-    return {"type": "array", "minItems": 1, "items": {"anyOf": calls}}

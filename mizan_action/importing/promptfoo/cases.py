@@ -142,7 +142,9 @@ def _test(source: Source, written: Any, folder: Path) -> dict[str, Any]:
         raise source.fault(written, f"A test must be a mapping, but one is {dump(written)[:60]}.", "Give it 'vars'.")
     test = {key: value for key, value in written.items() if value is not None}
     if not test.keys() & _KEYS and "assertScoringFunction" not in test:
-        test = {"vars": test}  # A row of a data set.
+        if test:
+            source.notes.differs("A test with no 'vars' or 'assert' is read as a row, whose keys are its vars.")
+        test = {"vars": test}
     if isinstance(test.get("vars"), str | list):
         test["vars"] = {}
         for each in listed(written["vars"]):

@@ -94,11 +94,6 @@ class Columns:
             raise NotImported(READS_EARLIER.format(earlier[1]))
         return self._rendered[key]
 
-    def of_prompt(self, prompt: Prompt, provider: Provider, *, chats: bool = False) -> str:
-        """The column that holds the prompt of each case. Raises `NotImported`."""
-        texts = [self.rendered(prompt, provider, case) for case in self._cases]
-        return self.add("prompt", [(chats and as_chat(text)) or text for text in texts])
-
     def add(self, what: str, values: list[Any]) -> str:
         same = next((column for column, others in self._added.items() if others == values), "")
         column = same or unique(f"rendered_{what}", [*self._added, *self._names.values()], "_")

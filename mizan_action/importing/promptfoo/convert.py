@@ -18,6 +18,7 @@ from mizan_action.importing.promptfoo.source import DATA_SUFFIXES, Source, liste
 from mizan_action.importing.promptfoo.targets import Target, Targets
 from mizan_action.importing.promptfoo.writing import set_text
 from mizan_action.support.errors import UsageError
+from mizan_action.targets.kinds import displaced_keys
 
 _READ_KEYS = {"description", "prompts", "providers", "targets", "tests", "scenarios", "defaultTest", "evaluateOptions"}
 _READ_KEYS |= {"assertionTemplates", "definitions", "$schema"}
@@ -26,6 +27,7 @@ _CODE_KEYS = {"extensions": "Its hooks can change the tests and their results."}
 _TEST_OPTIONS = {"transform", "postprocess", "transformVars", "prefix", "suffix", "provider", "rubricPrompt"}
 _TEST_OPTIONS |= {"factuality", "storeOutputAs", "runSerially", "repeat", "disableVarExpansion"}
 _TEST_OPTIONS |= {"disableConversationVar", "disableDefaultAsserts"}
+_UNSET = {"output": "response", "env": [], "tools": [], "params": {}, "headers": {}, "path": ""}
 _MOST_INLINE = 200_000
 
 
@@ -195,21 +197,22 @@ def _variants(source: Source, adapter: Adapter, targets: Targets, group: _Group)
         ] * (len(prompts) > 1)
         name, target = unique("-".join(filter(None, words)) or "variant", variants), targets.target(provider, prompt)
         first = next(iter(variants.values()), target)
-        if (
-            any(target.reading.get(key) != first.reading.get(key) for key in ("transform", "transformResponse"))
-            and "python" not in target.keys
-        ):
+        if any(target.reading.get(key) != first.reading.get(key) for key in ("transform", "transformResponse")):
             reason = (
                 f"The variant {name} has another transform than the first, but all share their checks. Import it alone."
             )
             target = Target({"python": adapter.not_imported(reason)})
+        elif target.reading != first.reading and "python" not in target.keys:
+            source.notes.differs(f"The variant {name} answers in another form than the first, which the checks expect.")
         variants[name] = target
     return variants
 
 
 def _replacing(first: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
     """The keys that turn one target into the other."""
-    return {key: other.get(key) for key in other | first if other.get(key) != first.get(key)}
+    changed = {key: value for key, value in other.items() if value != first.get(key)}
+    left = first.keys() - other.keys() - {*displaced_keys(first, changed)}
+    return changed | {key: _UNSET[key] for key in first if key in left}
 
 
 def _judge(source: Source, cases: list[Case]) -> dict[str, str]:

@@ -46,7 +46,7 @@ def read_providers(source: Source, written: Any) -> Iterator[Provider]:
     for item in listed(written):
         if isinstance(item, str):
             item = {"id": item}
-        if isinstance(item, dict) and "id" not in item and len(item) == 1 and not item.keys() & _KEYS:
+        if isinstance(item, dict) and "id" not in item and len(item) == 1 and not item.keys() & {*_KEYS, "model"}:
             ((name, options),) = item.items()
             item = {"label": options.get("id"), **options, "id": name} if isinstance(options, dict) else {"id": name}
         if not isinstance(item, dict) or not isinstance(name := item.get("id") or item.get("model"), str):
@@ -75,6 +75,8 @@ def model_name(provider: Provider, notes: Notes) -> str:
     prefix = f"{vendor}:" if vendor in _COMPATIBLE else _PREFIXES.get(vendor)
     try:
         if prefix is None or not model or _NO_CHAT.match(model) or "{{" in model:
+            raise ValueError
+        if vendor == "vertex" and not model.startswith("gemini"):
             raise ValueError
         parse_judge_name(prefix + model)
     except ValueError:

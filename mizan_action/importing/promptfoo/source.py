@@ -139,11 +139,8 @@ class Source:
         if not isinstance(reference := part.get("$ref"), str):
             return part
         file, _, pointer = reference.partition("#")
-        if (
-            in_schema
-            and (re.match("$|/(\\$defs|definitions|properties)/", pointer) or "://" in file)
-            and "." not in file[-5:]
-        ):
+        is_of_config = path == self.path and f"{pointer}/".split("/")[1] in document
+        if "://" in file.removeprefix(FILE) or (in_schema and not file and not is_of_config):
             return part
         if file:
             path = self.needed_files(file, part, path.parent)[0]

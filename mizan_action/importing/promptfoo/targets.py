@@ -16,10 +16,16 @@ from mizan_action.importing.promptfoo.prompts import Prompt, as_chat
 from mizan_action.importing.promptfoo.providers import ENDPOINT_KEYS, Provider, model_name
 from mizan_action.importing.promptfoo.runtime.promptfoo_runtime import code_file
 from mizan_action.importing.promptfoo.source import FILE, Source
+from mizan_action.importing.promptfoo.tools import read_tools
 from mizan_action.manifests.placeholders import PLACEHOLDER, fill_known
+from mizan_action.support.errors import MizanError
+from mizan_action.targets.messages import ChatColumn, chat_of
 
 # These steer promptfoo itself, and are not sent to the model.
 _OWN_SETTINGS = {"model", "showThinking", "cost", "inputCost", "outputCost", "maxRetries", "stream", "omitDefaults"}
+_PARAMS = {"maxOutputTokens": "max_tokens", "max_output_tokens": "max_tokens", "num_predict": "max_tokens"}
+_PARAMS |= {"maxTokens": "max_tokens", "topP": "top_p", "topK": "top_k", "stopSequences": "stop"}
+_PARAMS |= {"max_new_tokens": "max_tokens"}
 _HTTP_KEYS = {"url", "method", "headers", "body", "transformResponse", "responseParser", "maxRetries"}
 _SECRET_HEADER = re.compile("auth|key|token|secret|cookie|password", re.IGNORECASE)
 _READS_VARIABLE = re.compile(r"""(?:environ(?:\.get)?[\[(]|getenv\(|process\.env[.\[])\s*["']?([A-Z][A-Z0-9_]+)""")
@@ -66,7 +72,11 @@ class Targets:
 
     def _prompt(self, provider: Provider, prompt: Prompt) -> dict[str, str]:
         if not self._columns.can_fill(prompt):
-            return {"column": self._columns.of_prompt(prompt, provider)}
+            return {
+                "column": self._columns.add(
+                    "prompt", [self._columns.rendered(prompt, provider, case) for case in self._cases]
+                )
+            }
         if prompt.file and self._source.holds(prompt.file):
             return {"file": self._source.name(prompt.file)}
         return {"text": prompt.template}
@@ -112,43 +122,60 @@ class Targets:
 
     def _model(self, provider: Provider, prompt: Prompt) -> Target:
         keys: dict[str, Any] = {"model": model_name(provider, self._notes)}
-        config = {key: value for key, value in (provider.config | prompt.config).items() if key not in ENDPOINT_KEYS}
-        params = self._source.loaded(config)
-        for key in sorted(params.keys() & _OWN_SETTINGS - {"model"}):
+        params = self._params(provider, prompt)
+        # With the older `functions`, promptfoo's output is the one call and not a list.
+        reading: dict[str, Any] = {"tools": "one" if "functions" in params else "list"}
+        tools = list(
+            {tool["name"]: tool for tool in read_tools([params.pop("tools", []), params.pop("functions", [])])}.values()
+        )
+        reading = reading if tools else {}
+        if tools and not keys["model"].startswith(("openai:", "azure:")):
+            self._notes.differs(f"Code gets the tool calls of {provider.id} in OpenAI's form.")
+        if isinstance(wanted := params.get("response_format"), dict) and wanted.get("type") == "json_schema":
+            reading["parsed"] = True
+        messages, filled = self._messages(provider, prompt)
+        keys |= messages | {key: value for key, value in (("tools", tools), ("params", params)) if value}
+        return Target(keys, reading, tools, filled)
+
+    def _params(self, provider: Provider, prompt: Prompt) -> dict[str, Any]:
+        config = provider.config | prompt.config
+        if lacking := config.keys() & {"functionToolCallbacks", "mcp", "function_call", "systemInstruction"}:
+            raise NotImported(f"{provider.id} has '{min(lacking)}'. Call the model from a 'python' target.")
+        for key in sorted(config.keys() & _OWN_SETTINGS - {"model"}):
             self._notes.not_imported(f"The setting '{key}' of {provider.id}.")
-        if lacking := params.keys() & {"functionToolCallbacks", "mcp", "functions"}:
-            raise NotImported(f"{provider.id} has '{min(lacking)}'. Use 'tools', or call it from a 'python' target.")
+        params: dict[str, Any] = self._source.loaded(
+            {key: value for key, value in config.items() if key not in ENDPOINT_KEYS | _OWN_SETTINGS}
+        )
         if has_syntax(dump(params, 1)):
             raise NotImported(f"The config of {provider.id} holds a template. Write its values out.")
-        params = {key: value for key, value in params.items() if key not in _OWN_SETTINGS}
-        params |= params.pop("passthrough", {})
-        tools = params.pop("tools", [])
-        keys |= (
-            self._messages(provider, prompt)
-            | ({"tools": tools} if tools else {})
-            | ({"params": params} if params else {})
-        )
-        wanted = params.get("response_format")
-        reading = {"tools": bool(tools), "parsed": isinstance(wanted, dict) and wanted.get("type") == "json_schema"}
-        target = Target(keys, {key: True for key, value in reading.items() if value}, tools)
-        target.prompt = (
-            self._prompt(provider, prompt)
-            if self._columns.can_fill(prompt)
-            else {"column": self._columns.of_prompt(prompt, provider, chats=True)}
-        )
-        return target
+        for key in ("passthrough", "generationConfig", "inferenceConfig", "interfaceConfig"):
+            params |= self._source.mapping(params, key)
+            params.pop(key, None)
+        if "tools" in (bedrock := self._source.mapping(params, "toolConfig")):
+            params["tools"] = params.pop("toolConfig")["tools"]
+            if bedrock.get("toolChoice", {"auto": {}}) != {"auto": {}}:
+                self._notes.not_imported(f"The setting 'toolChoice' of {provider.id}.")
+        return {_PARAMS.get(key, key): value for key, value in params.items()}
 
-    def _messages(self, provider: Provider, prompt: Prompt) -> dict[str, Any]:
+    def _messages(self, provider: Provider, prompt: Prompt) -> tuple[dict[str, Any], dict[str, str]]:
+        """The target's keys, and the prompt as the runtime takes it."""
         if not self._columns.can_fill(prompt):
-            column = self._columns.of_prompt(prompt, provider, chats=True)
-            return {"prompt": self._adapter.add_file(f"{column}.txt", f"{{{{{column}}}}}")}
-        template = self._columns.renamed(prompt.template)
+            texts = [self._columns.rendered(prompt, provider, case) for case in self._cases]
+            if not any(chats := [*map(as_chat, texts)]):
+                column = self._columns.add("prompt", texts)
+                return {"messages": _from_user(f"{{{{{column}}}}}")}, {"column": column}
+            column = self._columns.add(
+                "prompt", [_sendable(chat or _from_user(text)) for chat, text in zip(chats, texts, strict=True)]
+            )
+            return {"messages": f"{{{{{column}}}}}"}, {"column": column}
+        template, filled = self._columns.renamed(prompt.template), self._prompt(provider, prompt)
         turns = as_chat(template)
-        if prompt.file and self._source.holds(prompt.file) and template == prompt.template:
-            return {"messages" if turns else "prompt": self._source.name(prompt.file)}
+        messages = _sendable(turns or _from_user(template))
+        if "file" in filled and template == prompt.template and (not turns or filled["file"].endswith(".json")):
+            return {"messages" if turns else "prompt": filled["file"]}, filled
         if prompt.file or prompt.id.startswith(FILE):
             self._notes.differs(f"The set has its own copy of the prompt in {prompt.id}. Make changes there.")
-        return {"messages": turns or [{"role": "user", "content": template}]}
+        return {"messages": messages}, filled
 
     def _http(self, provider: Provider, prompt: Prompt) -> Target:
         config, shown = provider.config, f"The provider {provider.label or provider.shown}"
@@ -231,3 +258,15 @@ class Targets:
             )
 
         return f"{{{{{self._columns.add('body', [rendered(case) for case in self._cases])}}}}}"
+
+
+def _from_user(text: str) -> list[Any]:
+    return [{"role": "user", "content": text}]
+
+
+def _sendable(chat: list[Any]) -> list[Any]:
+    try:
+        chat_of([ChatColumn("prompt")], {"prompt": chat})
+    except (ValueError, MizanError) as error:
+        raise NotImported(f"A chat cannot be sent to a model: {error}") from None
+    return chat

@@ -75,6 +75,7 @@ class Suite:
         output: Any = text
         if answer.get("tools") and case.get("toolCalls"):
             output = [_tool_call(each) for each in case["toolCalls"]]
+            output = output[0]["function"] if answer["tools"] == "one" else output
         elif answer.get("parsed") or details.get("isText") is False:
             with suppress(ValueError):
                 output = _parsed(output)
@@ -138,7 +139,10 @@ class Suite:
                 return _grade_of(result, kind, assertion.get("threshold"), negated)
             except CodeFailed as error:
                 return Grade(False, 0, str(error))
-        passed = self._holds(kind, assertion, _text(output)) != negated
+        try:
+            passed = self._holds(kind, assertion, _text(output)) != negated
+        except CodeFailed as error:  # A pattern that JavaScript refuses.
+            return Grade(False, 0, str(error))
         wanted = f"{assertion['type']} {_text(assertion.get('value', ''))[:200]}".strip()
         return Grade(passed, float(passed), f"{wanted} {'holds' if passed else 'fails'} for {_text(output)[:200]!r}.")
 
@@ -220,9 +224,7 @@ def _each_text(value: Any, change: Any) -> Any:
 
 def _tool_call(made: dict[str, Any]) -> dict[str, Any]:
     """In OpenAI's form."""
-    function = made.get("function", made)
-    arguments = _text(function.get("arguments", function.get("args", {})))
-    return {"type": "function", "function": {"name": function["name"], "arguments": arguments}}
+    return {"type": "function", "function": {"name": made["name"], "arguments": _text(made["arguments"])}}
 
 
 def _parsed(text: str) -> Any:

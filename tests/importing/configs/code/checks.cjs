@@ -1,0 +1,1 @@
+module.exports = { isShort: async (output) => output.length < 3 };

@@ -1,0 +1,3 @@
+vars: {shop: the corner}
+assert:
+  - {type: contains, value: tea}
