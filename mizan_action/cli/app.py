@@ -4,6 +4,7 @@ import typer
 
 from mizan_action.cli.calibrate import calibrate
 from mizan_action.cli.ci import ci
+from mizan_action.cli.compare import compare
 from mizan_action.cli.completion import completion
 from mizan_action.cli.config import config
 from mizan_action.cli.conventions import Commands, GroupOutputOption
@@ -44,6 +45,7 @@ app.command("list")(list_all)
 app.command()(validate)
 app.command()(plan)
 app.command()(run)
+app.command()(compare)
 app.command()(merge)
 app.command()(report)
 app.command()(calibrate)

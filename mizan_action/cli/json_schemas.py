@@ -21,6 +21,7 @@ from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.kinds import spec_model
 from mizan_action.records.judgement import Judgement
 from mizan_action.records.run import RunRecord
+from mizan_action.variants.record import VariantComparison
 
 SCHEMAS: dict[str, type[BaseModel]] = {
     "pack.schema.json": Pack,
@@ -31,6 +32,7 @@ SCHEMAS: dict[str, type[BaseModel]] = {
     "run.schema.json": RunRecord,
     "judgement.schema.json": Judgement,
     "calibration.schema.json": Calibration,
+    "compare.schema.json": VariantComparison,
 }
 
 

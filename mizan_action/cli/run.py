@@ -7,6 +7,7 @@ import typer
 
 from mizan_action.cli.conventions import Output, OutputOption, comma_split, notice, print_json
 from mizan_action.cli.tables import print_line, print_table
+from mizan_action.support.errors import UsageError
 
 if TYPE_CHECKING:
     from mizan_action.records.run import RunRecord
@@ -20,6 +21,9 @@ TagOption = Annotated[
 CaseOption = Annotated[list[str] | None, typer.Option(metavar="ID", help="Only the case with this id. Repeatable.")]
 SampleOption = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Only N cases of each set, the same each time.")
+]
+VariantOption = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Only this one of the set's variants. Repeatable.")
 ]
 NoCacheOption = Annotated[bool, typer.Option("--no-cache", help="Judge afresh, and keep nothing.")]
 RefreshOption = Annotated[
@@ -136,6 +140,8 @@ def plan(
     case: CaseOption = None,
     sample: SampleOption = None,
     no_cache: NoCacheOption = False,
+    compare: Annotated[bool, typer.Option("--compare", help="Plan `mizan compare` of one set, not a run.")] = False,
+    variant: VariantOption = None,
     output: OutputOption = Output.table,
 ) -> None:
     """Show what a run would judge, how much is cached, and the estimated cost. Calls no judge."""
@@ -145,8 +151,15 @@ def plan(
     from mizan_action.reports.forecast import HEADINGS, forecast_rows, forecast_summary
     from mizan_action.support.findings import has_errors
 
+    given = None
+    if compare or variant:
+        from mizan_action.variants.compare import variants_as_sets
+
+        if base or not sets or len(sets) > 1:
+            raise UsageError("A comparison is of one set, with no --base. Write: mizan plan --compare SET")
+        _, given = variants_as_sets(Path(), sets.pop(), comma_split(variant))
     selection = Selection(tuple(sets or ()), tuple(comma_split(tag)), model, cases=tuple(case or ()), sample=sample)
-    result = forecast(RunOptions(revisions=Revisions(base), selection=selection, caching=Caching(not no_cache)))
+    result = forecast(RunOptions(revisions=Revisions(base), selection=selection, caching=Caching(not no_cache)), given)
     if output is Output.json:
         print_json(result.model_dump(mode="json"))
     else:

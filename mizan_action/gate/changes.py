@@ -91,19 +91,9 @@ class Changes:
         moved, alpha = sum(bool(pair.difference) for pair in drop.pairs), self._rules.alpha
         rises = dict(zip(family, statistics.holm([each.rise_p for each in family.values()]), strict=True))
         status: ChangeStatus = "improved" if rises[drop.member] <= alpha else "inconclusive" if moved else "unchanged"
-        base, head = _means(drop)
-        return Change(
-            status=status,
-            delta=drop.delta,
-            p=drop.p,
-            interval=statistics.mean_interval(drop.differences),
-            base=base,
-            head=head,
-            pairs=len(drop.pairs),
-            moved=moved,
-            detectable=statistics.detectable_drop(drop.differences, drop.level or alpha / len(family)),
-            note=_NOTES.get(drop.finding, ""),
-        )
+        change = drop.as_change(status, drop.level or alpha / len(family))
+        change.note = _NOTES.get(drop.finding, "")
+        return change
 
     def _not_compared(self, index: int, role: Role) -> Change:
         marks = (case.find(index, role) for case in self._comparison.cases)
@@ -121,8 +111,8 @@ class Changes:
             self.regressed.update(pair.case.position for pair in drop.pairs if pair.difference < 0)
             # A member that fell as a whole takes its tags with it, and that is one reason.
             if not (drop.tag and is_whole):
-                base, head = _means(drop)
-                text = f"{metric} regressed{where}, from {base:.3g} to {head:.3g} (p = {drop.p:.2g})."
+                fall = drop.as_change("regressed", drop.level)
+                text = f"{metric} regressed{where}, from {fall.base:.3g} to {fall.head:.3g} (p = {drop.p:.2g})."
                 self.failures.append(Reason(text, keys))
         elif change.status == "regressed":
             return
@@ -182,12 +172,6 @@ class Changes:
 
     def _key(self, index: int, *what: str) -> str:
         return reason_key(self._rules.id, self._comparison.members[index].metric, *what)
-
-
-def _means(drop: Drop) -> tuple[float, float]:
-    """The base's and the head's, over the paired cases."""
-    base, head = zip(*((pair.base, pair.head) for pair in drop.pairs), strict=True)
-    return statistics.mean(base) or 0.0, statistics.mean(head) or 0.0
 
 
 def _note(change: Change, sentence: str) -> None:

@@ -11,6 +11,7 @@ from typing import Literal
 
 from mizan_action.gate import statistics
 from mizan_action.gate.pairs import Pair, evidence
+from mizan_action.records.run import Change, ChangeStatus
 
 LOOSEST_SUSPICION = 0.1
 """No drop with a larger p is worth judging again, unless alpha itself is larger."""
@@ -56,6 +57,20 @@ class Drop:
 
     def is_suspected(self, tolerance: float) -> bool:
         return self.first_p <= self.suspicion and -self.delta > tolerance + 1e-9
+
+    def as_change(self, status: ChangeStatus, level: float) -> Change:
+        """Its figures. `level` is the alpha at which the detectable drop is given."""
+        return Change(
+            status=status,
+            delta=self.delta,
+            p=self.p,
+            interval=statistics.mean_interval(self.differences),
+            base=statistics.mean([pair.base for pair in self.pairs]),
+            head=statistics.mean([pair.head for pair in self.pairs]),
+            pairs=len(self.pairs),
+            moved=sum(bool(pair.difference) for pair in self.pairs),
+            detectable=statistics.detectable_drop(self.differences, level),
+        )
 
     def _p(self, differences: Sequence[float]) -> float:
         return statistics.sign_flip(evidence(self.pairs, differences))[0]

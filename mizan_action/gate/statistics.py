@@ -161,3 +161,11 @@ def _ranks(values: Sequence[float]) -> list[float]:
         rank_of[value] = below + (count + 1) / 2
         below += count
     return [rank_of[value] for value in values]
+
+
+def score_interval(scores: Sequence[float], *, may_be_shares: bool = True) -> Interval | None:
+    """The 95% interval of the mean of cases' scores, kept within the scores that there are."""
+    if may_be_shares and scores and set(scores) <= {0, 1}:
+        return share_interval(round(sum(scores)), len(scores))
+    interval = mean_interval(scores)
+    return interval and (max(interval[0], min(scores)), min(interval[1], max(scores)))

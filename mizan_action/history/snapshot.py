@@ -20,7 +20,7 @@ from mizan_action.history.past_runs import (
     SetCases,
 )
 from mizan_action.records.judgement import Value
-from mizan_action.records.run import Interval, MemberResult, RunRecord, SetResult
+from mizan_action.records.run import MemberResult, RunRecord, SetResult
 from mizan_action.reports.judged_cases import JudgedCase, judged_cases
 from mizan_action.support.text import shortened
 
@@ -114,7 +114,7 @@ def _columns(rows: Sequence[_CaseRow], names: Sequence[str]) -> SetCases:
 def _set(record: RunRecord, result: SetResult, scores: Sequence[float]) -> PastSet:
     members = [_member(record, *pair) for pair in zip(member_names(result), result.members, strict=True)]
     shared = result.model_dump(include={"id", "verdict", "threshold", "score", "cases"})
-    return PastSet(**shared, interval=_interval(scores), members=members)
+    return PastSet(**shared, interval=statistics.score_interval(scores), members=members)
 
 
 def _member(record: RunRecord, name: str, member: MemberResult) -> PastMember:
@@ -122,13 +122,6 @@ def _member(record: RunRecord, name: str, member: MemberResult) -> PastMember:
     # One embedded judge may have used several models in the run.
     versions = [member.embedded_model] if member.embedded_model else versions
     return PastMember(name=name, model_versions=versions, **member.model_dump(include=set(PastMember.model_fields)))
-
-
-def _interval(scores: Sequence[float]) -> Interval | None:
-    if scores and set(scores) <= {0, 1}:
-        return statistics.share_interval(round(sum(scores)), len(scores))
-    interval = statistics.mean_interval(scores)
-    return interval and (max(interval[0], min(scores)), min(interval[1], max(scores)))
 
 
 def _rounded(score: float | None) -> float | None:

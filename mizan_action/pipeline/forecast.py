@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from mizan_action.calls.cache import Cache, open_cache
@@ -12,7 +13,7 @@ from mizan_action.gate.broken import MOST_TRIED, rounds_for
 from mizan_action.gate.comparison import LEAST_SHARE_FOR_CASES
 from mizan_action.judges.backends import Judges
 from mizan_action.manifests.project import Project
-from mizan_action.pipeline.checking import validated
+from mizan_action.pipeline.checking import Validated, validated
 from mizan_action.pipeline.options import RunOptions
 from mizan_action.pipeline.prepare import plan_run
 from mizan_action.records.forecast import Forecast, MemberForecast, SetForecast
@@ -24,13 +25,11 @@ from mizan_action.runner.plan import PlannedMember, SetPlan
 from mizan_action.support.settings import load_settings
 
 
-def forecast(options: RunOptions) -> Forecast:
+def forecast(options: RunOptions, given: Validated | None = None) -> Forecast:
     """Plans the run and counts its calls, without calling a judge or a target."""
     settings = load_settings()
-    with (
-        validated(options.root, options.revisions, validate_only=options.selection.validate_only) as checked,
-        open_cache(settings, options.caching) as cache,
-    ):
+    own = validated(options.root, options.revisions, validate_only=options.selection.validate_only)
+    with nullcontext(given) if given else own as checked, open_cache(settings, options.caching) as cache:
         planned = plan_run(checked, Judges(settings, batch=options.batching.on), options.selection, options.policy)
         project, noted = checked.repository.project, set[bytes]()
         sets = [

@@ -16,7 +16,9 @@ from mizan_action.targets.checkout.head import Checkout
 _LEFTOVER_FOLDERS = frozenset({".git", ".venv", "__pycache__", "node_modules", "mizan-out"})
 
 
-def watched_files(target: TargetSpec, command: Sequence[str], root: Path, checkout: Checkout, *, has_run: bool = False) -> dict[str, str]:
+def watched_files(
+    target: TargetSpec, command: Sequence[str], root: Path, checkout: Checkout, *, has_run: bool = False
+) -> dict[str, str]:
     """Each file's digest, by its path from the top of the checkout. `root` holds the manifests."""
     top = checkout.top
     watched = (has_run, root, None if target.watch is None else tuple(target.watch))

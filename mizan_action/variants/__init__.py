@@ -1,0 +1,1 @@
+"""`mizan compare`: which of a set's variants answers best, and whether the difference is real."""
