@@ -37,7 +37,8 @@ async def require_ollama_read_whole(poster: JsonPoster, sent: dict[str, Any], re
     """Ollama's own API can tell exactly, also where it dropped only an earlier turn or a few words."""
     window = await _window(poster, sent["model"])
     if window and (reply.input_tokens or 0) + (reply.output_tokens or 0) > window:
-        raise BadReply(f"Ollama cut the prompt to fit it and the reply in {window:,} tokens. {_OLLAMA_FIX}", reply)
+        said = f"Ollama cut the prompt, which with the reply passes its context window of {window:,} tokens."
+        raise BadReply(f"{said} {_OLLAMA_FIX}", reply)
     asked = {"messages": list(map(_in_ollamas_terms, sent["messages"])), "tools": sent.get("tools", [])}
     # No token is shorter than a byte.
     if len(json.dumps(asked)) + _TEMPLATE_TOKENS + (reply.output_tokens or 0) <= (window or 2048):
