@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 from mizan_action.cases.case import Usage
 from mizan_action.gate.set_scores import CaseMarks
@@ -41,7 +42,10 @@ def _figure(name: str, usages: Sequence[Usage]) -> float | None:
 
 
 def shown_usage(name: str, value: float) -> str:
-    return f"${value:.3g}" if name.startswith("cost") else f"{value:.3g} s"
+    unit, shown = ("ms", value * 1000) if name.startswith("latency") and 0 < value < 0.1 else ("s", value)
+    # Three figures, and never an exponent.
+    digits = format(Decimal(f"{shown:.3g}"), "f")
+    return f"${digits}" if name.startswith("cost") else f"{digits} {unit}"
 
 
 def unknown_usage(figures: Sequence[UsageFigure]) -> Iterator[str]:
