@@ -123,6 +123,21 @@ class Bench:
             raise SystemExit(f"The judge got {made} calls, not {calls}.")
         return cost
 
+    def pull_request(self, root, cases):
+        """The base's judgements are cached, and one answer in a hundred has changed."""
+        author = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+        for arguments in (["init", "-q"], ["add", "templates", "evalsets"], [*author, "commit", "-qm", "Base"]):
+            subprocess.run(["git", *arguments], cwd=root, check=True)
+        table = root / "evalsets/cases.csv"
+        rows = table.read_bytes().splitlines(keepends=True)
+        rows[1::100] = [row.replace(b"The answer is", b"That makes") for row in rows[1::100]]
+        table.write_bytes(b"".join(rows))
+        self.harness.mock("/reset?latency_ms=0&mode=ok")
+        cost = self.command(root, "run", "--concurrency", "32", "--base", "HEAD")
+        if (made := self.harness.mock("/stats")["requests"]) != cases // 100:
+            raise SystemExit(f"The judge got {made} calls, not {cases // 100}.")
+        return cost
+
 
 def median(measure, repeats=REPEATS):
     return Cost(*map(statistics.median, zip(*(measure() for _ in range(repeats)), strict=True)))
@@ -147,6 +162,8 @@ def comparisons(bench, peers, corpus):
     yield "1,000 cases, instant judge: CPU", median(lambda: bench.run(thousand, 1_000)).cpu, *best_cpu("n1000"), 0.2
     large = median(lambda: bench.run(ten_thousand, 10_000))
     yield "10,000 cases, instant judge: CPU", large.cpu, *best_cpu("n10000"), 0.1
+    changed = bench.pull_request(ten_thousand, 10_000)
+    yield "A pull request that changes 1% of them: wall", changed.wall, "judging them all", large.wall, 1
     bench.peer("promptfoo", "cache_fill")
     cached = median(lambda: bench.run(thousand, 0, latency=200))
     yield "1,000 cases, all cached: wall", cached.wall, "promptfoo", bench.peer("promptfoo", "cache_hit").wall, 0.1
