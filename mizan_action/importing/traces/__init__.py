@@ -1,0 +1,1 @@
+"""Recorded traffic into cases: `mizan import traces`."""
