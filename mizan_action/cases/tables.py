@@ -31,7 +31,7 @@ class _Layout(NamedTuple):
 
 
 def table_rows(stream: TextIO, file: str, columns: Columns, report: Report) -> Iterator[Row]:
-    layout, body = _open_table(stream, file, columns)
+    layout, body = open_table(stream, file, columns)
     names = _column_names(layout, file, columns)
     for line, cells in _records(body, layout, file, report):
         if cells == layout.header:  # Files that were joined repeat it.
@@ -50,13 +50,13 @@ def table_rows(stream: TextIO, file: str, columns: Columns, report: Report) -> I
 
 
 def count_table_rows(stream: TextIO, file: str, columns: Columns) -> int:
-    layout, body = _open_table(stream, file, columns)
+    layout, body = open_table(stream, file, columns)
     with suppress(csv.Error):
         return sum(map(any, csv.reader(body, delimiter=layout.delimiter)))
     return 0
 
 
-def _open_table(stream: TextIO, file: str, columns: Columns) -> tuple[_Layout, Iterator[str]]:
+def open_table(stream: TextIO, file: str, columns: Columns) -> tuple[_Layout, Iterator[str]]:
     """The table's layout, and its lines below the header."""
     lines = bounded_lines(stream, file)
     head = list(islice(lines, _HEAD_LINES))

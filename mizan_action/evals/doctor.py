@@ -5,7 +5,8 @@ from typing import NamedTuple
 from mizan_action.evals.evaluation import evaluate_metric, run_and_close
 from mizan_action.evals.lookup import Templates
 from mizan_action.judges.backends import Judges, choose_judge
-from mizan_action.judges.checkup import Check
+from mizan_action.judges.checkup import with_one_call
+from mizan_action.judges.doctor_rows import Check
 from mizan_action.judges.media import Media
 from mizan_action.judges.protocol import Judge
 from mizan_action.manifests.base import API_VERSION
@@ -22,7 +23,12 @@ def diagnose(settings: Settings, model: str = "") -> list[Check]:
     chosen = choose_judge(settings, flag=model, by_project=Templates(settings).default_model())
     judges = Judges(settings)
     judge = judges.get(chosen.name)
-    return run_and_close(judges, judge.check_up(_Questions(judge, _SOURCES[chosen.source])))
+    questions = _Questions(judge, _SOURCES[chosen.source])
+
+    async def checks() -> list[Check]:
+        return await judge.check_up(questions) or await with_one_call(judge, questions)
+
+    return run_and_close(judges, checks())
 
 
 class _Questions(NamedTuple):

@@ -1,26 +1,10 @@
 """The checks of `mizan doctor`. A judge chooses its own in `Judge.check_up`."""
 
 from collections.abc import Awaitable, Callable
-from typing import Literal, NamedTuple, Protocol
 
-from mizan_action.judges.media import Media
+from mizan_action.judges.doctor_rows import Check, Questions
 from mizan_action.judges.protocol import Judge, JudgeError
 from mizan_action.support.errors import MizanError
-
-
-class Check(NamedTuple):
-    name: str
-    status: Literal["ok", "failed", "skipped"]
-    detail: str
-
-
-class Questions(Protocol):
-    """Small judgements, made as a run makes them. Each raises if it fails."""
-
-    async def answers(self) -> str:
-        """Asks a yes-or-no question, and says who answered."""
-
-    async def rates(self, sample: str | Media) -> None: ...
 
 
 async def attempted(name: str, attempt: Callable[[], Awaitable[str]]) -> Check:

@@ -4,13 +4,11 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from mizan_action.cases.chats import Turn
+from mizan_action.judges.doctor_rows import Check, Questions
 from mizan_action.judges.media import Media
-
-if TYPE_CHECKING:
-    from mizan_action.judges.checkup import Check, Questions
 
 
 class Shot(NamedTuple):
@@ -295,11 +293,9 @@ class Judge(ABC):
         """When the model will be shut down, if its service has announced that."""
         return ""
 
-    async def check_up(self, questions: "Questions") -> list["Check"]:
-        """What `mizan doctor` reports."""
-        from mizan_action.judges.checkup import with_one_call
-
-        return await with_one_call(self, questions)
+    async def check_up(self, questions: Questions) -> list[Check]:
+        """What `mizan doctor` reports. With none of its own, the judge is checked by one call."""
+        return []
 
     async def close(self) -> None:
         """Let go of whatever `ask` opened."""

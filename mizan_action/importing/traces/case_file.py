@@ -15,7 +15,7 @@ import yaml
 
 from mizan_action.cases.columns import Columns
 from mizan_action.cases.reader import read_case_file
-from mizan_action.cases.tables import _open_table
+from mizan_action.cases.tables import open_table
 from mizan_action.cases.values import as_json
 from mizan_action.importing.traces.cases import COLUMNS
 from mizan_action.manifests.text_files import open_text
@@ -92,7 +92,7 @@ class CaseFile:
     def _table_writer(self, draft: Path, stream: TextIO, line_end: str) -> _Write:
         columns = Columns(COLUMNS)
         with open_text(draft, self.name) as old:
-            layout = _open_table(old, self.name, columns)[0]
+            layout = open_table(old, self.name, columns)[0]
         names = [columns.name(cell) for cell in layout.header] or list(COLUMNS)
         if missing := [name for name in COLUMNS[:3] if name not in names]:
             raise MizanError(f"{self.name} has no column '{missing[0]}'. Add it to the header, or use a new file.")

@@ -5,7 +5,8 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from mizan_action.judges.checkup import Check, Questions, attempted
+from mizan_action.judges.checkup import attempted
+from mizan_action.judges.doctor_rows import Check, Questions
 from mizan_action.judges.google.advice import SET_PROJECT
 from mizan_action.judges.google.cloud import Cloud
 from mizan_action.judges.media import Media, local_media

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from mizan_action.judges.checkup import Check, Questions
+from mizan_action.judges.doctor_rows import Check, Questions
 from mizan_action.judges.google.advice import DEFAULT_MODEL, SET_PROJECT, lacks_model, vertex_error
 from mizan_action.judges.google.calls import Refusal, call
 from mizan_action.judges.google.cloud import cloud_of, has_credentials_file
