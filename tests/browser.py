@@ -24,6 +24,15 @@ def chromium(needs):
         browser.close()
 
 
+def watch(page, allowed, faults):
+    """Adds to `faults` each error and dialog of the page, and each request whose URL does not start with `allowed`."""
+    page.set_default_timeout(15_000)
+    page.on("pageerror", lambda error: faults.append(f"error: {error}"))
+    page.on("console", lambda message: message.type == "error" and faults.append(f"console: {message.text}"))
+    page.on("dialog", lambda dialog: (faults.append(f"dialog: {dialog.message}"), dialog.dismiss()))
+    page.on("request", lambda sent: sent.url.startswith((allowed, "data:")) or faults.append(sent.url))
+
+
 @pytest.fixture
 def open_page(chromium):
     """open_page(path, **options of a Playwright context).
@@ -35,11 +44,7 @@ def open_page(chromium):
     def open_page(path, **options):
         page = chromium.new_page(**options)
         pages.append(page)
-        page.set_default_timeout(15_000)
-        page.on("pageerror", lambda error: faults.append(f"error: {error}"))
-        page.on("console", lambda message: message.type == "error" and faults.append(f"console: {message.text}"))
-        page.on("dialog", lambda dialog: (faults.append(f"dialog: {dialog.message}"), dialog.dismiss()))
-        page.on("request", lambda sent: sent.url.startswith((path.as_uri(), "data:")) or faults.append(sent.url))
+        watch(page, path.as_uri(), faults)
         page.goto(path.as_uri())
         return page
 

@@ -61,13 +61,13 @@ def _disagreement(position: int, trials: Sequence[JudgeTrial], within: float) ->
         file=case.file,
         line=case.line,
         label=case.label,
-        inputs={name: shortened(text, TEXT_LIMIT) for name, text in shown_inputs(case).items()},
+        inputs=shown_inputs(case),
         judges=[
             Said(
                 model=trial.model,
                 agrees=bool(agrees(judgement, within)),
                 verdict=judgement.verdict,
-                explanation=shortened(judgement.explanation, TEXT_LIMIT),
+                explanation=judgement.explanation,
                 error=judgement.error and shortened(judgement.error, TEXT_LIMIT),
             )
             for trial, judgement in zip(trials, judgements, strict=True)

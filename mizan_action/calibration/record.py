@@ -145,7 +145,7 @@ class Disagreement(Record):
     line: int
     label: Value | None
     inputs: dict[str, str]
-    """What the judges were shown, with long texts shortened."""
+    """What the judges were shown."""
     judges: list[Said]
 
 

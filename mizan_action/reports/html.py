@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.document import Block
-from mizan_action.reports.html_cases import CaseSelection
+from mizan_action.reports.html_cases import CASE_FIELDS, JUDGEMENT_FIELDS, CaseData
 from mizan_action.reports.html_media import embedded_media
 from mizan_action.reports.judged_cases import JudgedCase
 from mizan_action.reports.numbers import signed
@@ -22,11 +22,17 @@ from mizan_action.reports.scorecard.sections import (
     sets_in_order,
 )
 
+CASE_SCRIPTS = (
+    *("dom.js", "word_diff.js", "text_parts.js", "text_view.js", "media_view.js"),
+    *("case_data.js", "case_filters.js", "address.js", "case_view.js", "case_list.js"),
+)
+"""The browser of cases. These files only define things; report.js starts it."""
+
 
 class HtmlReport:
     def __init__(self, record: RunRecord, root: Path) -> None:
         self._record, self._root = record, root
-        self._cases = CaseSelection(record)
+        self._cases = CaseData(record)
         self._moves: Counter[tuple[str, int, bool]] = Counter()
         """Cases whose score moved, by set, member and whether it rose."""
 
@@ -36,9 +42,9 @@ class HtmlReport:
             self._moves[case.set.id, member, rose] += 1
 
     def chunks(self) -> Iterator[bytes]:
-        record, kept = self._record, self._cases.kept()
+        record, cases = self._record, self._cases
         # The browser of cases opens on the highlights; without a journal, the scorecard shows them itself.
-        highlights = 0 if kept else 10
+        highlights = 0 if cases.total else 10
         sets = [
             (_blocks(set_sections(record, result, highlights=highlights, characters=2000)), self._plots(result))
             for result in sets_in_order(record)
@@ -47,13 +53,13 @@ class HtmlReport:
             Path(__file__).with_name("templates") / "report.html.j2",
             title=f"Mizan {title(record)}",
             styles=["report.css"],
-            scripts=["word_diff.js", "report.js"],
+            scripts=[*CASE_SCRIPTS, "report.js"],
             opening=_blocks(opening_sections(record)),
             sets=sets,
             closing=_blocks(closing_sections(record)),
-            cases=[case.data for case in kept],
-            totals=script_json({"all": self._cases.total, **self._cases.flag_counts}),
-            media=map(script_json, embedded_media((name for case in kept for name in case.media), self._root)),
+            cases=cases.chunks() if cases.total else None,
+            fields=script_json({"case": CASE_FIELDS, "judgement": JUDGEMENT_FIELDS}),
+            media=map(script_json, embedded_media(cases.media(), self._root)),
         )
 
     def _plots(self, result: SetResult) -> list[Plot]:

@@ -1,83 +1,111 @@
-"""The cases that the HTML report carries, as data for its script: as many as fit, those that need attention first."""
+"""Every case of a run, as data for the HTML report's script. templates/case_data.js reads it."""
 
-import heapq
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from operator import attrgetter
+from tempfile import SpooledTemporaryFile
+from typing import Any
 
-from pydantic_core import to_json
+from markupsafe import Markup
 
-from mizan_action.gate.cases import agrees, assess_case, member_fails, within_of
+from mizan_action.gate.cases import agrees, assess_case, member_fails, on_unit_scale, within_of
+from mizan_action.metrics.verdict_types import PREFERENCE_SCORES
 from mizan_action.records.judgement import ASSERTIONS, Judgement
 from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.judged_cases import JudgedCase
-from mizan_action.reports.numbers import number, percent, signed, verdict_text
-from mizan_action.reports.pages import script_json
+from mizan_action.reports.numbers import number, signed
+from mizan_action.reports.pages import script_bytes
 from mizan_action.support.limits import MIB
 from mizan_action.support.text import shortened
 
-MOST_CASES = 5000
-MOST_CHARACTERS = 12 * MIB
-TEXT_CHARACTERS = 20_000
-_BASE_TITLES = {"answers": "Base", "confirmation": "Base, judged afresh", "judge": "Head's answer, base's judge"}
+ROOM_BYTES = 100 * MIB
+"""A browser holds the whole page in memory. Past this, a case that needs no attention keeps only the start of its
+inputs; past twice this, so does every case that the scorecard does not name."""
+
+# Cases and judgements are written as lists of these fields, which is several times quicker than as objects.
+CASE_FIELDS = ("set", "case", "file", "line", "tags", "must_pass")
+JUDGEMENT_FIELDS = (
+    *("metric", "member", "assertion", "side", "purpose", "error", "cause", "verdict", "score", "label", "explanation"),
+    *("criteria", "output", "warnings", "confidence", "repeats", "again", "refreshed", "stale_label", "media"),
+    *("assertion_file", "assertion_line"),
+)
+_case_fields, _judgement_fields = attrgetter(*CASE_FIELDS), attrgetter(*JUDGEMENT_FIELDS)
 
 
-class KeptCase(NamedTuple):
-    worth: tuple[int, int, int]
-    """The sort key for keeping it: its importance, then being early among similar cases, then in the journal."""
-    data: str
-    media: tuple[str, ...]
-
-
-class CaseSelection:
-    """Chooses the cases to keep. Sets and kinds of trouble take turns, so that one cannot crowd out another."""
+class CaseData:
+    """The cases wait in a temporary file, so that memory does not grow with their text."""
 
     def __init__(self, record: RunRecord) -> None:
         self.total = 0
-        self.flag_counts: Counter[str] = Counter()
         self._highlighted = {(result.id, item.case) for result in record.sets for item in result.highlights}
-        self._seen: Counter[tuple[str, tuple[str, ...]]] = Counter()
-        self._heap: list[KeptCase] = []
-        self._characters = 0
-        self._best_dropped = (-1, 0, 0)
+        self._spool = SpooledTemporaryFile(MIB)  # noqa: SIM115 - closed by chunks()
+        self._size = 0
+        self._media: tuple[dict[str, None], ...] = ({}, {}, {})
 
     def add(self, case: JudgedCase) -> None:
-        flags = _flags(case)
+        data = _outcome(case)
+        importance = 2 if (case.set.id, case.head[0].case) in self._highlighted else 1 if data["flags"] else 0
+        data["importance"] = importance
+        judgements = case.head + case.base
+        if importance < 2 and self._size > ROOM_BYTES * (1 + importance):
+            data["cut"] = True
+            data["inputs"] = [(name, shortened(text, 200)) for name, text, *_ in data["inputs"]]
+            judgements = [judgement for judgement in case.head if judgement.error]
+        data["judgements"] = list(map(_judgement_fields, judgements))
+        for judgement in case.head:
+            for file in judgement.media.values():
+                self._media[importance][file.location] = None
         self.total += 1
-        self.flag_counts.update(flags)
-        kind = (case.set.id, flags)
-        self._seen[kind] += 1
-        importance = 2 if (case.set.id, case.head[0].case) in self._highlighted else 1 if flags else 0
-        worth = (importance, -self._seen[kind], -self.total)
-        if worth < self._best_dropped:
-            return
-        media = tuple(file.location for judgement in case.head for file in judgement.media.values())
-        kept = KeptCase(worth, script_json(_case(case, flags)), media)
-        heapq.heappush(self._heap, kept)
-        self._characters += len(kept.data)
-        while len(self._heap) > MOST_CASES or self._characters > MOST_CHARACTERS:
-            dropped = heapq.heappop(self._heap)
-            self._characters -= len(dropped.data)
-            self._best_dropped = dropped.worth
+        self._size += self._spool.write(script_bytes(data) + b",\n")
 
-    def kept(self) -> list[KeptCase]:
-        """The chosen cases, the most important first and otherwise in the journal's order."""
-        return sorted(self._heap, key=lambda kept: (kept.worth[0], kept.worth[2]), reverse=True)
+    def media(self) -> Iterator[str]:
+        """The locations of the cases' media, those of the most important cases first."""
+        return chain(*reversed(self._media))
+
+    def chunks(self) -> Iterator[Markup]:
+        """The items of a JSON list, each followed by a comma."""
+        with self._spool as spool:
+            spool.seek(0)
+            while lines := spool.readlines(MIB // 4):
+                yield Markup(b"".join(lines).decode())
 
 
-def _flags(case: JudgedCase) -> tuple[str, ...]:
-    flags: tuple[str, ...] = ()
-    if case.assessment.erred:
-        flags += ("error",)
-    if case.head[0].quarantined:
-        flags += ("quarantined",)
-    elif case.assessment.failing:
-        flags += ("failing",)
-    if any(_disagrees(case.set, judgement) for judgement in case.head):
-        flags += ("disagrees",)
-    if case.moves or (case.base and _differs_from_base(case)):
-        flags += ("changed",)
-    return flags
+def _outcome(case: JudgedCase) -> dict[str, Any]:
+    first, result, assessment = case.head[0], case.set, case.assessment
+    flags: list[str] = []
+    data: dict[str, Any] = {
+        "about": _case_fields(first),
+        "flags": flags,
+        "score": number(assessment.score, result.threshold),
+        "value": assessment.score,
+        "inputs": _inputs(case.head, case.base),
+    }
+    if assessment.erred:
+        flags.append("error")
+    if first.quarantined:
+        flags.append("quarantined")
+    elif assessment.failing:
+        flags.append("failing")
+    if disagreeing := [each.member for each in case.head if each.label is not None and _disagrees(result, each)]:
+        flags.append("disagrees")
+        data["disagreeing"] = disagreeing
+    if assessment.failing or case.base:
+        data["failing"] = [index for index, each in enumerate(case.head + case.base) if _fails(result, each)]
+    if case.base or case.moves:
+        if falls := list(_falls(case)):
+            flags.append("fell")
+            data["drop"], data["fall"] = max(falls)
+        if falls or case.moves or _differs_from_base(case):
+            flags.append("changed")
+        if case.moves and (delta := _delta(case)):
+            data.update(delta=delta, change=signed(delta))
+    return data
+
+
+def _fails(result: SetResult, judgement: Judgement) -> bool:
+    if judgement.member == ASSERTIONS:
+        return judgement.score == 0
+    return member_fails(result.members[judgement.member], judgement.score)
 
 
 def _disagrees(result: SetResult, judgement: Judgement) -> bool:
@@ -85,6 +113,39 @@ def _disagrees(result: SetResult, judgement: Judgement) -> bool:
         judgement.member != ASSERTIONS
         and agrees(judgement, within_of(result, result.members[judgement.member])) is False
     )
+
+
+def _falls(case: JudgedCase) -> Iterator[tuple[float, str]]:
+    """Each member or assertion that did worse than in the base: by what share of its scale, and in words.
+
+    The case's own score would hide a member that is not counted, and two that cancel out.
+    """
+    before = {(each.member, each.assertion): each.score for each in case.base if each.purpose == "answers"}
+    for head in case.head:
+        member = None if head.member == ASSERTIONS else case.set.members[head.member]
+        was = PREFERENCE_SCORES["TIE"] if member and member.relative else before.get((head.member, head.assertion))
+        if was is None:
+            continue
+        if head.status == "error":
+            yield 1, f"{head.metric} lost its score"
+        elif head.score is None or head.score >= was:
+            continue
+        elif member is None:
+            yield 1, f"{head.metric} newly fails"
+        else:
+            drop = on_unit_scale(member, was) - on_unit_scale(member, head.score)
+            yield drop, f"{head.metric} {signed(head.score - was)}"
+
+
+def _delta(case: JudgedCase) -> float | None:
+    """The change in the case's score, if both sides have one from the same members."""
+    members = case.set.members
+    answers = {each.member: each for each in case.base if each.purpose == "answers" and each.member != ASSERTIONS}
+    counted = {each.member for each in case.head if each.member != ASSERTIONS and members[each.member].counted}
+    if case.assessment.score is None or not counted <= answers.keys():
+        return None
+    before = assess_case(case.set, members, list(answers.values())).score
+    return None if before is None else case.assessment.score - before
 
 
 def _differs_from_base(case: JudgedCase) -> bool:
@@ -97,108 +158,14 @@ def _differs_from_base(case: JudgedCase) -> bool:
     )
 
 
-def _case(case: JudgedCase, flags: Sequence[str]) -> dict[str, Any]:
-    first, score = case.head[0], case.assessment.score
-    answers = {
-        judgement.member: judgement
-        for judgement in case.base
-        if judgement.purpose == "answers" and not judgement.assertion
-    }
-    data: dict[str, Any] = {
-        "set": case.set.id,
-        "id": first.case,
-        "place": f"{first.file}:{first.line}" if first.file else "",
-        "tags": first.tags,
-        "flags": flags,
-        "mustPass": first.must_pass,
-        "score": number(score, case.set.threshold),
-        "value": score,
-        "inputs": _inputs(case.head, answers),
-        "media": {name: file.location for judgement in case.head for name, file in judgement.media.items()},
-        "members": [_member(case, judgement) for judgement in case.head],
-    }
-    counted = (
-        judgement.member
-        for judgement in case.head
-        if judgement.member != ASSERTIONS and case.set.members[judgement.member].counted
-    )
-    if answers and score is not None and all(member in answers for member in counted):
-        before = assess_case(case.set, case.set.members, list(answers.values())).score
-        if before is not None and before != score:
-            data.update(delta=score - before, change=signed(score - before))
-    return data
-
-
-def _inputs(head: Sequence[Judgement], answers: dict[int, Judgement]) -> list[list[str]]:
+def _inputs(head: Sequence[Judgement], base: Sequence[Judgement]) -> list[tuple[str, ...]]:
     """Each input as its name, the head's text, and the base's if that differs. A shared input is listed once."""
+    if len(head) == 1 and not base:
+        return list(head[0].inputs.items())
+    answers = {each.member: each.inputs for each in base if each.purpose == "answers" and not each.assertion}
     texts: dict[tuple[str, str], str] = {}
     for judgement in head:
-        before = answers[judgement.member].inputs if judgement.member in answers else {}
+        before = answers.get(judgement.member, {})
         for name, text in judgement.inputs.items():
             texts[name, text] = before.get(name, texts.get((name, text), text))
-    return [
-        [name, _cut(text)] if base == text else [name, _cut(text), _cut(base)] for (name, text), base in texts.items()
-    ]
-
-
-def _member(case: JudgedCase, head: Judgement) -> dict[str, Any]:
-    sides = [
-        _side(case.set, base, _BASE_TITLES[base.purpose])
-        for base in case.base
-        if (base.member, base.assertion) == (head.member, head.assertion)
-    ]
-    data = {"metric": head.metric, "sides": [*sides, _side(case.set, head, "Head" if sides else "")]}
-    if head.label is not None:
-        data["label"] = verdict_text(head.label)
-    return data
-
-
-def _side(result: SetResult, judgement: Judgement, title: str) -> dict[str, Any]:
-    if judgement.status == "error":
-        return {"title": title, "verdict": "error", "tone": "warn", "reason": _cut(judgement.error or "")}
-    if judgement.member == ASSERTIONS:
-        verdict, tone = ("holds", "") if judgement.score else ("fails", "bad")
-        notes = [f"{judgement.assertion_file}:{judgement.assertion_line}"]
-        return {"title": title, "verdict": verdict, "tone": tone, "reason": _cut(judgement.explanation), "notes": notes}
-    member = result.members[judgement.member]
-    data: dict[str, Any] = {
-        "title": title,
-        "verdict": verdict_text(judgement.verdict),
-        "tone": "bad" if member_fails(member, judgement.score) else "",
-        "reason": _cut(judgement.explanation),
-        "notes": _notes(result, judgement),
-    }
-    if judgement.criteria:
-        data["criteria"] = [
-            [item.group, item.criterion, verdict_text(item.score), _cut(item.rationale)] for item in judgement.criteria
-        ]
-    if judgement.output is not None:
-        data["output"] = _cut(to_json(judgement.output, indent=2).decode())
-    return data
-
-
-def _notes(result: SetResult, judgement: Judgement) -> list[str]:
-    notes = list(judgement.warnings)
-    if judgement.score is not None and judgement.score != judgement.verdict:
-        notes.append(f"scores {number(judgement.score)}")
-    if judgement.confidence is not None:
-        notes.append(f"{percent(judgement.confidence)} confident")
-    if judgement.repeats:
-        notes.append(f"the worst of answers that scored {_numbers(judgement.repeats)}")
-    if (again := judgement.again) and again.head:
-        notes.append(f"tried again, the head scored {_numbers(again.head)} and the base {_numbers(again.base)}")
-    if judgement.refreshed:
-        notes.append("refreshed")
-    if judgement.stale_label:
-        notes.append("the answer changed and its label did not")
-    elif _disagrees(result, judgement):
-        notes.append("disagrees with the label")
-    return notes
-
-
-def _numbers(scores: Sequence[float]) -> str:
-    return ", ".join(f"{score:.3g}" for score in scores)
-
-
-def _cut(text: str) -> str:
-    return shortened(text, TEXT_CHARACTERS)
+    return [(name, text) if was == text else (name, text, was) for (name, text), was in texts.items()]

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import jinja2
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_ROLE = re.compile(r"^(?:system|user|assistant|tool):(?= )", re.MULTILINE)
 _SPANS = {"plain": Markup("{}"), "code": Markup("<code>{}</code>"), "strong": Markup("<strong>{}</strong>")}
 
 
@@ -34,8 +36,14 @@ def render_page(
 
 
 def script_json(value: Any) -> Markup:
+    return Markup(script_bytes(value).decode())
+
+
+def script_bytes(value: Any) -> bytes:
     """JSON that can end neither its <script> element nor, if the page is printed in a job, pass for a command."""
-    return Markup(to_json(value).replace(b"<", rb"\u003c").replace(b"##[", rb"#\u0023[").decode())
+    json = to_json(value).replace(b"<", rb"\u003c")
+    # Looking for one byte is much quicker than looking for three.
+    return json.replace(b"##[", rb"#\u0023[") if b"#" in json else json
 
 
 def _read(folder: Path, names: Sequence[str]) -> Markup:
@@ -50,6 +58,11 @@ def _spans(text: Line) -> Markup:
     return Markup().join(_SPANS[span.style].format(printable(span.text)) for span in text)
 
 
+def _passage(text: str) -> Markup:
+    """A turn's role is set apart, so that the line takes its direction from what was said."""
+    return Markup(_ROLE.sub(r'<bdi class="role">\g<0></bdi>', str(Markup.escape(inert(text)))))
+
+
 @cache
 def _environment(folder: Path) -> "jinja2.Environment":
     import jinja2
@@ -62,5 +75,6 @@ def _environment(folder: Path) -> "jinja2.Environment":
         lstrip_blocks=True,
         optimized=False,  # Each template is rendered once, so compiling is the cost.
     )
-    environment.filters.update(spans=_spans, printable=printable, inert=inert, kind=lambda block: type(block).__name__)
+    environment.filters.update(spans=_spans, printable=printable, inert=inert, passage=_passage)
+    environment.filters["kind"] = lambda block: type(block).__name__
     return environment

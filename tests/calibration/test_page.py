@@ -35,6 +35,18 @@ def test_the_page_plots_the_judges_in_both_themes_and_on_a_phone(repo, openai, p
     assert fits(dark)
 
 
+def test_the_page_shows_inputs_whole_and_says_that_scores_are_turned(repo, openai, page_path):
+    repo.template(kind="score", scale={"min": 1, "max": 5, "better": "low"})
+    openai.judge = wrong_on(strong=[0])
+    rows = [row | {"expected": 5 if row["expected"] else 1} for row in labelled_rows(24)]
+    rows[0]["response"] += " and so on" * 300 + "\nuser: The end."
+    repo.evalset(rows=rows)
+    mizan_process("calibrate", "demo/set", *flags("strong"))
+    page = page_path.read_text(encoding="utf-8")
+    assert " and so on" * 300 + '\n<bdi class="role">user:</bdi> The end.' in page
+    assert "a verdict of 1 scores 5" in page and "the mean verdict passes at" in page
+
+
 def test_hostile_text_stays_text(repo, openai, page_path, open_page):
     judge = wrong_on(**{MARKUP: [0, 1]})
     openai.judge = lambda prompt, request: judge(prompt, request) | {"explanation": MARKUP + EVERYTHING}

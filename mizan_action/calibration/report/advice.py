@@ -46,6 +46,19 @@ def headline(member: MemberCalibration) -> Line:
     )
 
 
+def turned_round(member: MemberCalibration) -> list[Block]:
+    if not (scale := member.scale) or scale.better != "low":
+        return []
+    text = (
+        f" Lower is better for this template, so a verdict of {exact(scale.min)} scores {exact(scale.max)}, and one of "
+        f"{exact(scale.max)} scores {exact(scale.min)}. Mean scores and the threshold are turned; labels, verdicts "
+        "and the pass mark are not."
+    )
+    if member.threshold and (value := member.threshold.value) is not None:
+        text += f" With the threshold {exact(value)}, the mean verdict {scale.own_limit(value)}."
+    return [Paragraph(line(strong("Scores are turned round."), text))]
+
+
 def doubts(member: MemberCalibration) -> list[Block]:
     blocks: list[Block] = []
     choice = member.recommendation

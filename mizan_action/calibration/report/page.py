@@ -19,7 +19,7 @@ def calibration_page(calibration: Calibration) -> Iterator[bytes]:
         (
             comparison(member, calibration),
             [*_judge_plots(member), *_threshold_plot(member)],
-            [*suggestions(member), *_confusions(member), *disagreements(member, len(member.disagreements), 1000)],
+            [*suggestions(member), *_confusions(member), *disagreements(member, len(member.disagreements))],
         )
         for member in calibration.members
     ]
@@ -78,7 +78,8 @@ def _threshold_plot(member: MemberCalibration) -> list[Plot]:
         hidden_by_the_threshold = 0 < abs(at - value) < (axis.high - axis.low) / 8
         return "" if hidden_by_the_threshold else exact(round(at, 2))
 
-    return [interval_plot("Mean score from the recommended judge, and the threshold", rows, axis, tick, value)]
+    turned = ", turned round" if scale and scale.better == "low" else ""
+    return [interval_plot(f"Mean score from the recommended judge{turned}, and the threshold", rows, axis, tick, value)]
 
 
 def _plot(caption: str, rows: Sequence[Range], tick: Callable[[float], str], axis: Axis | None = None) -> list[Plot]:

@@ -1,7 +1,7 @@
 """What a calibration's report says, in order."""
 
 from mizan_action.calibration.record import Calibration, Disagreement, MemberCalibration, Said
-from mizan_action.calibration.report.advice import doubts, headline, suggestions
+from mizan_action.calibration.report.advice import doubts, headline, suggestions, turned_round
 from mizan_action.calibration.report.judges import judge_name, judges_table
 from mizan_action.reports.document import Block, Excerpt, Fold, Heading, Lead, Paragraph, code, joined, line, strong
 from mizan_action.reports.numbers import duration, spending, verdict_text
@@ -31,10 +31,11 @@ def opening(calibration: Calibration) -> list[Block]:
 def comparison(member: MemberCalibration, calibration: Calibration) -> list[Block]:
     template = f"{member.version} {member.hash.rpartition(':')[2][:8]}"
     heading = Heading(joined([code(member.metric), counted(member.labelled, "label"), template]))
-    return [heading, *judges_table(member, calibration), *doubts(member)]
+    return [heading, *turned_round(member), *judges_table(member, calibration), *doubts(member)]
 
 
-def disagreements(member: MemberCalibration, most: int, characters: int) -> list[Block]:
+def disagreements(member: MemberCalibration, most: int, characters: int | None = None) -> list[Block]:
+    """Without `characters`, every text is shown whole."""
     shown = member.disagreements[:most]
     blocks: list[Block] = [_excerpt(each, characters) for each in shown]
     if more := member.disagreement_count - len(shown):
@@ -44,14 +45,16 @@ def disagreements(member: MemberCalibration, most: int, characters: int) -> list
     return [Fold(summary, blocks, open=len(shown) <= 20)] if shown else []
 
 
-def _excerpt(case: Disagreement, characters: int) -> Excerpt:
+def _excerpt(case: Disagreement, characters: int | None) -> Excerpt:
     unanimous = len(case.judges) > 1 and not any(said.agrees or said.error for said in case.judges)
     label = line("labelled ", code(verdict_text(case.label)))
     doubt = strong("every judge disagrees: check the label") if unanimous else ""
-    fields = [(code(name), text) for name, text in list(case.inputs.items())[:_MOST_INPUTS]]
+    fields = [(code(name), text) for name, text in list(case.inputs.items())[: characters and _MOST_INPUTS]]
     fields += [(strong(judge_name(said.model)), _reasons(said)) for said in case.judges]
     title = joined([code(case.case), label, doubt, place(case.file, case.line)])
-    return Excerpt(title, [(name, one_line(text, characters) or "(empty)") for name, text in fields])
+    if characters:
+        fields = [(name, one_line(text, characters)) for name, text in fields]
+    return Excerpt(title, [(name, text or "(empty)") for name, text in fields])
 
 
 def _reasons(said: Said) -> str:

@@ -1,0 +1,72 @@
+"""How long a large run's report takes to write, and how soon it is usable in Chromium. Exits 1 past two seconds.
+
+python -m bench.report_page 10000
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from mizan_action.reports.formats import write_reports
+from tests.browser import QUIET
+from tests.sample_records import eval_set, judgement, record, write_run
+
+ANSWER = "Your order left our warehouse this morning and should reach you within three days. " * 6
+REASON = "The reply says where the order is and when it will come, and it is polite. " * 2
+AIM_SECONDS = 2
+TRIES = 5
+
+
+def judgements(cases):
+    """Each case has a head and a base, with answers of about 500 characters. One case in ten fell."""
+    for n in range(cases):
+        base = {"question": f"Where is order {n}?", "response": f"{ANSWER}No. {n}"}
+        head = base if n % 10 else base | {"response": f"Sorry. {base['response']}"}
+        yield judgement(n, 5 if n % 10 else 2, inputs=head, explanation=REASON)
+        yield judgement(n, 5, side="base", inputs=base, explanation=REASON)
+
+
+def visit(browser, path, cases):
+    """Seconds until the rows are painted, and until a search for the last case has then been answered and painted."""
+    page = browser.new_page()
+    painted = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+    start = time.perf_counter()
+    page.goto(path.as_uri())
+    page.evaluate(painted)
+    listed = time.perf_counter() - start
+    page.fill("#search", f"order {cases - 1}?")
+    page.evaluate(painted)
+    searched = time.perf_counter() - start
+    assert page.locator(".case .name").all_text_contents() == [f"c{cases - 1}"]
+    page.close()
+    return listed, searched
+
+
+def main(cases):
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        run = record(sets=[eval_set(cases=cases, pairing={"paired": cases})])
+        folder = write_run(Path(scratch), run, judgements(cases))
+        start = time.process_time()
+        write_reports(run, folder, folder)
+        path = folder / "report.html"
+        print(f"{cases:,} cases: {time.process_time() - start:.2f} s of CPU to write all the reports")
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        listed, searched = map(
+            statistics.median, zip(*(visit(browser, path, cases) for _ in range(TRIES)), strict=True)
+        )
+        print(f"{path.stat().st_size / 1e6:.0f} MB page: listed after {listed:.2f} s, searched after {searched:.2f} s")
+    print(f"Medians of {TRIES}, at a load of {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    return searched > AIM_SECONDS
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", type=int, nargs="?", default=10_000)
+    sys.exit(main(parser.parse_args().cases))

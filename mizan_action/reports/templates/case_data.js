@@ -1,0 +1,55 @@
+// Reads the cases that html_cases.py wrote, and works out what a row, a search and the list of errors need.
+
+const QUESTIONS = [/^(question|query)$/i, /question|query/i, /^(user.?)?(prompt|input|message|request|instruction|task|goal)$/i];
+const NOT_QUESTIONS = /response|answer|output|context|reference|expected|baseline|candidate|tool|policy|system|^id$/i;
+const CAUSES = {
+  input: "The case cannot be shown to the judge",
+  target: "The target gave no answer",
+  refused: "The judge refused the request",
+  judge: "The judge gave no usable reply",
+  stopped: "The judge cannot be called",
+  budget: "The call was not made",
+};
+
+function named(fields, values, object = {}) {
+  fields.forEach((field, index) => (object[field] = values[index]));
+  return object;
+}
+
+// The cases that need attention come first, and otherwise they keep the run's order.
+function readCases(rows, fields) {
+  for (const item of rows) {
+    named(fields.case, item.about, item);
+    item.judgements = item.judgements.map((values) => named(fields.judgement, values));
+    item.errors = item.judgements.filter((each) => each.side === "head" && each.error !== null);
+    item.causes = [...new Set(item.errors.map((each) => causeOf(item, each)))];
+  }
+  return rows.sort((a, b) => b.importance - a.importance);
+}
+
+// Messages that differ only in the case's id, a request's id or a duration have one cause. A status code is kept.
+function causeOf(item, { cause, error }) {
+  const words = error.trim().split("\n")[0].slice(0, 300).replace(/[\p{L}\p{N}_-]+(\.\d\w*)?/gu, (word) =>
+    word === item.case || /\d{4}|^\d+\.\d|^\d+m?s$/.test(word) || (word.length > 11 && /\d\D+\d\D+\d/.test(word)) ? "…" : word);
+  return CAUSES[cause] ? `${CAUSES[cause]}: ${words}` : words;
+}
+
+function questionOf(item) {
+  const inputs = item.inputs.filter(([, text]) => text.trim());
+  const asked = (text) => partsOf(text)?.find((part) => /^(user|human)$/i.test(part.role))?.text;
+  const [byName] = QUESTIONS.flatMap((pattern) => inputs.filter(([name]) => pattern.test(name)));
+  if (byName) return asked(byName[1]) ?? byName[1];
+  const other = inputs.find(([name]) => !NOT_QUESTIONS.test(name)) ?? inputs.at(-1);
+  return inputs.map(([, text]) => asked(text)).find(Boolean) ?? other?.[1] ?? item.errors[0]?.error ?? "";
+}
+
+function searchText(item) {
+  const said = item.judgements.map((each) => [
+    each.explanation,
+    each.error,
+    each.output && JSON.stringify(each.output, null, 1),
+    each.criteria.map((row) => [row.criterion, row.rationale]),
+    Object.values(each.media).map((file) => file.location),
+  ]);
+  return [item.case, item.set, item.tags, item.inputs.map((input) => input.slice(1)), said].flat(Infinity).join("\n").toLowerCase();
+}
