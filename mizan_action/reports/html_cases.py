@@ -27,7 +27,7 @@ CASE_FIELDS = ("set", "case", "file", "line", "tags", "must_pass")
 JUDGEMENT_FIELDS = (
     *("metric", "member", "assertion", "side", "purpose", "error", "cause", "verdict", "score", "label", "explanation"),
     *("criteria", "output", "warnings", "confidence", "repeats", "again", "refreshed", "stale_label", "media"),
-    *("assertion_file", "assertion_line"),
+    *("status", "assertion_file", "assertion_line"),
 )
 _case_fields, _judgement_fields = attrgetter(*CASE_FIELDS), attrgetter(*JUDGEMENT_FIELDS)
 
@@ -50,7 +50,7 @@ class CaseData:
         if importance < 2 and self._size > ROOM_BYTES * (1 + importance):
             data["cut"] = True
             data["inputs"] = [(name, shortened(text, 200)) for name, text, *_ in data["inputs"]]
-            judgements = [judgement for judgement in case.head if judgement.error]
+            judgements = [judgement for judgement in case.head if judgement.status == "error"]
         data["judgements"] = list(map(_judgement_fields, judgements))
         for judgement in case.head:
             for file in judgement.media.values():

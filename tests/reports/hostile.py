@@ -37,7 +37,7 @@ PIECES = [
 EVERYTHING = " ".join(piece for piece in PIECES if len(piece) < 100)
 texts = strategies.lists(strategies.sampled_from(PIECES), max_size=7).map("".join)
 
-_ENUMERATIONS = {"status", "kind", "severity", "method", "better", "verdict_type"}
+_ENUMERATIONS = {"status", "kind", "severity", "method", "better", "verdict_type", "stopped_because"}
 
 
 def hostile_record(next_text):

@@ -21,7 +21,7 @@ function readCases(rows, fields) {
   for (const item of rows) {
     named(fields.case, item.about, item);
     item.judgements = item.judgements.map((values) => named(fields.judgement, values));
-    item.errors = item.judgements.filter((each) => each.side === "head" && each.error !== null);
+    item.errors = item.judgements.filter((each) => each.side === "head" && each.status === "error");
     item.causes = [...new Set(item.errors.map((each) => causeOf(item, each)))];
   }
   return rows.sort((a, b) => b.importance - a.importance);
@@ -29,7 +29,7 @@ function readCases(rows, fields) {
 
 // Messages that differ only in the case's id, a request's id or a duration have one cause. A status code is kept.
 function causeOf(item, { cause, error }) {
-  const words = error.trim().split("\n")[0].slice(0, 300).replace(/[\p{L}\p{N}_-]+(\.\d\w*)?/gu, (word) =>
+  const words = (error || "No message.").trim().split("\n")[0].slice(0, 300).replace(/[\p{L}\p{N}_-]+(\.\d\w*)?/gu, (word) =>
     word === item.case || /\d{4}|^\d+\.\d|^\d+m?s$/.test(word) || (word.length > 11 && /\d\D+\d\D+\d/.test(word)) ? "…" : word);
   return CAUSES[cause] ? `${CAUSES[cause]}: ${words}` : words;
 }

@@ -27,7 +27,7 @@ function notesOf(item, said) {
 
 function sideView(item, said, title) {
   const side = (verdict, tone, ...rest) => make("div", "side", make("small", "", title), make("strong", `verdict ${tone}`, verdict), rest);
-  if (said.error !== null) return side("error", "warn", make("p", "", said.error));
+  if (said.status === "error") return side("error", "warn", make("p", "", said.error));
   return side(
     said.member === ASSERTIONS ? (said.score ? "holds" : "fails") : verdictText(said.verdict),
     item.failing?.includes(item.judgements.indexOf(said)) ? "bad" : "",
