@@ -33,20 +33,29 @@ def judgements(cases):
         yield judgement(n, 5, side="base", inputs=base, explanation=REASON)
 
 
+def browser_cpu(browser):
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return {process["id"]: process["cpuTime"] for process in processes}
+
+
 def visit(browser, path, cases):
-    """Seconds until the rows are painted, and until a search for the last case has then been answered and painted."""
+    """Seconds until the rows are painted, until a search for the last case is then painted, and of Chromium's CPU.
+
+    On a busy machine only the last says much about the page.
+    """
     page = browser.new_page()
     painted = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
-    start = time.perf_counter()
+    before, start = browser_cpu(browser), time.perf_counter()
     page.goto(path.as_uri())
     page.evaluate(painted)
     listed = time.perf_counter() - start
     page.fill("#search", f"order {cases - 1}?")
     page.evaluate(painted)
     searched = time.perf_counter() - start
+    cpu = sum(seconds - before.get(process, 0) for process, seconds in browser_cpu(browser).items())
     assert page.locator(".case .name").all_text_contents() == [f"c{cases - 1}"]
     page.close()
-    return listed, searched
+    return listed, searched, cpu
 
 
 def main(cases):
@@ -58,10 +67,10 @@ def main(cases):
         path = folder / "report.html"
         print(f"{cases:,} cases: {time.process_time() - start:.2f} s of CPU to write all the reports")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        listed, searched = map(
-            statistics.median, zip(*(visit(browser, path, cases) for _ in range(TRIES)), strict=True)
-        )
+        visits = [visit(browser, path, cases) for _ in range(TRIES)]
+        listed, searched, cpu = map(statistics.median, zip(*visits, strict=True))
         print(f"{path.stat().st_size / 1e6:.0f} MB page: listed after {listed:.2f} s, searched after {searched:.2f} s")
+    print(f"Chromium used {cpu:.2f} s of CPU for both, over all its processes")
     print(f"Medians of {TRIES}, at a load of {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     return searched > AIM_SECONDS
 

@@ -1,6 +1,8 @@
 """Every case of a run, as data for the HTML report's script. templates/case_data.js reads it."""
 
+from codecs import iterdecode
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 from tempfile import SpooledTemporaryFile
@@ -30,6 +32,8 @@ JUDGEMENT_FIELDS = (
     *("status", "assertion_file", "assertion_line"),
 )
 _case_fields, _judgement_fields = attrgetter(*CASE_FIELDS), attrgetter(*JUDGEMENT_FIELDS)
+_compared = attrgetter("member", "assertion", "status", "score", "verdict", "digest")
+_score_text = lru_cache(1024)(number)
 
 
 class CaseData:
@@ -53,10 +57,10 @@ class CaseData:
             judgements = [judgement for judgement in case.head if judgement.status == "error"]
         data["judgements"] = list(map(_judgement_fields, judgements))
         for judgement in case.head:
-            for file in judgement.media.values():
-                self._media[importance][file.location] = None
+            if judgement.media:
+                self._media[importance].update(dict.fromkeys(file.location for file in judgement.media.values()))
         self.total += 1
-        self._size += self._spool.write(script_bytes(data) + b",\n")
+        self._size += self._spool.write(script_bytes(data) + b",")
 
     def media(self) -> Iterator[str]:
         """The locations of the cases' media, those of the most important cases first."""
@@ -66,8 +70,7 @@ class CaseData:
         """The items of a JSON list, each followed by a comma."""
         with self._spool as spool:
             spool.seek(0)
-            while lines := spool.readlines(MIB // 4):
-                yield Markup(b"".join(lines).decode())
+            yield from map(Markup, iterdecode(iter(lambda: spool.read(MIB // 16), b""), "utf-8"))
 
 
 def _outcome(case: JudgedCase) -> dict[str, Any]:
@@ -76,7 +79,7 @@ def _outcome(case: JudgedCase) -> dict[str, Any]:
     data: dict[str, Any] = {
         "about": _case_fields(first),
         "flags": flags,
-        "score": number(assessment.score, result.threshold),
+        "score": _score_text(assessment.score, result.threshold),
         "value": assessment.score,
         "inputs": _inputs(case.head, case.base),
     }
@@ -89,9 +92,9 @@ def _outcome(case: JudgedCase) -> dict[str, Any]:
     if disagreeing := [each.member for each in case.head if each.label is not None and _disagrees(result, each)]:
         flags.append("disagrees")
         data["disagreeing"] = disagreeing
-    if assessment.failing or case.base:
+    if assessment.failing or (case.base and not _is_as_in_base(case)):
         data["failing"] = [index for index, each in enumerate(case.head + case.base) if _fails(result, each)]
-    if case.base or case.moves:
+    if case.moves or (case.base and "failing" in data):
         if falls := list(_falls(case)):
             flags.append("fell")
             data["drop"], data["fall"] = max(falls)
@@ -100,6 +103,11 @@ def _outcome(case: JudgedCase) -> dict[str, Any]:
         if case.moves and (delta := _delta(case)):
             data.update(delta=delta, change=signed(delta))
     return data
+
+
+def _is_as_in_base(case: JudgedCase) -> bool:
+    """Most cases are, and need no closer comparison."""
+    return list(map(_compared, case.head)) == list(map(_compared, case.base))
 
 
 def _fails(result: SetResult, judgement: Judgement) -> bool:
@@ -160,7 +168,7 @@ def _differs_from_base(case: JudgedCase) -> bool:
 
 def _inputs(head: Sequence[Judgement], base: Sequence[Judgement]) -> list[tuple[str, ...]]:
     """Each input as its name, the head's text, and the base's if that differs. A shared input is listed once."""
-    if len(head) == 1 and not base:
+    if len(head) == 1 and (not base or (len(base) == 1 and base[0].inputs == head[0].inputs)):
         return list(head[0].inputs.items())
     answers = {each.member: each.inputs for each in base if each.purpose == "answers" and not each.assertion}
     texts: dict[tuple[str, str], str] = {}
