@@ -14,6 +14,8 @@ from mizan_action.history.snapshot import take_snapshot
 from mizan_action.pipeline.out_folder import finish_run_folder
 from mizan_action.records.folder import JOURNAL_FILE
 from mizan_action.records.run import RunRecord
+from mizan_action.sources.repository import load_repository
+from mizan_action.support.findings import has_errors
 from mizan_action.support.git import GitError, try_git
 
 log = logging.getLogger("mizan")
@@ -31,10 +33,13 @@ class Recorded:
 def record_run(job: Job, request: CiRequest, assignment: Assignment, record: RunRecord) -> Recorded:
     """Adds the run to the history. A night is first tested for drift, which may change `record` and its reports."""
     kind, folder = assignment.recorded_as, assignment.options.out
-    is_part = record.shard or "--tag" in record.command or not any(result.cases for result in record.sets)
-    if kind is None or folder is None or is_part or request.history == "none":
+    selection = assignment.options.selection
+    is_invalid = has_errors(record.findings)
+    is_part = record.shard or record.tags or "--tag" in record.command or selection.validate_only
+    is_empty = not is_invalid and not any(result.cases for result in record.sets)
+    if kind is None or folder is None or is_part or is_empty or request.history == "none":
         return Recorded()
-    if not (folder / JOURNAL_FILE).is_file():
+    if not is_invalid and not (folder / JOURNAL_FILE).is_file():
         return Recorded(f"The run was not added to {BRANCH}: its folder has no {JOURNAL_FILE}.")
     root, recorded = request.options.root, Recorded()
     snapshot = take_snapshot(
@@ -47,6 +52,7 @@ def record_run(job: Job, request: CiRequest, assignment: Assignment, record: Run
         workflow_run=int(job.run_id) if job.run_id.isdecimal() else None,
         attempt=job.attempt,
         url=job.run_url(),
+        known_sets=None if is_invalid else sorted(load_repository(root).sets),
     )
     run = snapshot.run
     fault, fix = f"Cannot read {BRANCH}, so the run was neither recorded nor tested for drift", ""

@@ -84,7 +84,8 @@ def add_drift(
             drift = Drift(status="untested", kind=watch.kind)
         if drift.kind:
             drift.since = last.since if last and last.is_open else record.started_at
-        current.result.drift, current.member.drift, current.column.watch = drift, drift, watch
+        current.member.drift, current.column.watch = drift, watch
+        current.result.drift = current.member.reported_drift
     _fail_drifted(record, tonight.run)
 
 
@@ -168,16 +169,15 @@ def _fallen(gap: ScoreGap) -> list[int]:
 
 
 def _fail_drifted(record: RunRecord, run: PastRun) -> None:
+    kept = {past.id: past for past in run.sets}
     for result in record.sets:
         if reasons := [
             _reason(member) for member in result.members if member.drift and member.drift.status == "drifted"
         ]:
             result.verdict, result.reasons = "FAILED", [*reasons, *result.reasons]
+            kept[result.id].verdict, kept[result.id].reasons = "FAILED", [*reasons, *kept[result.id].reasons]
             settle(record, sets_were_named=True)
-    verdicts = {result.id: result.verdict for result in record.sets}
     run.verdict = record.verdict
-    for past in run.sets:
-        past.verdict = verdicts[past.id]
 
 
 def _reason(member: MemberResult) -> str:

@@ -7,7 +7,16 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from mizan_action.records.judgement import Record
-from mizan_action.records.run import Calls, Drift, DriftKind, Interval, JudgeUse, RunVerdict, ScoreScale
+from mizan_action.records.run import (
+    AssertionCounts,
+    Calls,
+    Drift,
+    DriftKind,
+    Interval,
+    JudgeUse,
+    RunVerdict,
+    ScoreScale,
+)
 
 RUN_ID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
 """A ULID, so that the order of ids is the order of time."""
@@ -43,6 +52,30 @@ class PastMember(Record):
     errors: int = 0
     drift: Drift | None = None
 
+    @property
+    def is_untestable(self) -> bool:
+        """Whether the reference is so short or so noisy that no drop on this scale would have been detected."""
+        drift = self.drift
+        if not (drift and drift.detectable and drift.reference is not None and self.scale):
+            return False
+        return drift.detectable > drift.reference - self.scale.min
+
+    @property
+    def reported_drift(self) -> Drift | None:
+        """The drift, without a detectable drop that cannot happen."""
+        return self.drift.model_copy(update={"detectable": None}) if self.drift and self.is_untestable else self.drift
+
+
+class Aggregation(Record):
+    """How a set's members make its score."""
+
+    method: str
+    normalize: bool = False
+    weights: dict[str, float] = {}
+    """Of the members that count, by name."""
+    scale: Interval | None = None
+    """The lowest and highest score that a case can get. None if a member has no scale."""
+
 
 class PastSet(Record):
     id: str
@@ -52,12 +85,18 @@ class PastSet(Record):
     interval: Interval | None = None
     cases: int = 0
     members: list[PastMember] = []
+    aggregation: Aggregation | None = None
+    """This and the fields below it are absent from format 1."""
+    reasons: list[str] = []
+    assertions: AssertionCounts | None = None
+    pass_rate: float = 1
+    """The share of the cases that must pass their assertions."""
 
 
 class PastRun(Record):
     """A run's figures. They are small, so that a year of them is quick to read."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     id: Annotated[str, Field(pattern=f"^{RUN_ID}$")]
     kind: RunKind
     series: Series
@@ -72,6 +111,11 @@ class PastRun(Record):
     judges: list[JudgeUse] = []
     mizan_version: str = ""
     sets: list[PastSet] = []
+    """Empty if validation failed."""
+    reasons: list[str] = []
+    """Why the verdict is not PASSED, where the cause is no one set's."""
+    known_sets: list[str] | None = None
+    """The ids of all the repository's sets, run or not. None in format 1, and if validation failed."""
 
     @model_validator(mode="after")
     def _has_a_date(self) -> Self:
@@ -115,10 +159,13 @@ class SetCases(Record):
     labels: str = ""
     """A digest of all the cases' labels."""
     members: dict[str, MemberCases] = {}
+    assertions: MemberCases | None = None
+    """A case scores 1 if all its assertions held, and 0 if one failed."""
 
     @model_validator(mode="after")
     def _is_aligned(self) -> Self:
-        lengths = {len(column) for each in self.members.values() for column in (each.scores, each.shown)}
+        results = [*self.members.values(), *([self.assertions] if self.assertions else [])]
+        lengths = {len(column) for each in results for column in (each.scores, each.shown)}
         if lengths | {len(self.scores)} != {len(self.ids)}:
             raise ValueError("the scores do not match the ids")
         return self
@@ -127,7 +174,7 @@ class SetCases(Record):
 class PastCases(Record):
     """A run's scores, case by case."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     sets: dict[str, SetCases] = {}
 
 

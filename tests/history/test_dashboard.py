@@ -34,7 +34,12 @@ def site(repo, years):
 
 def follow(open_page, page, selector):
     """Each page is opened apart, because the fixture lets a page ask for no other file."""
-    return open_page(Path(urlsplit(urljoin(page.url, page.locator(selector).last.get_attribute("href"))).path))
+    address = urlsplit(urljoin(page.url, page.locator(selector).last.get_attribute("href")))
+    opened = open_page(Path(address.path))
+    if address.fragment:
+        opened.evaluate("hash => { location.hash = hash; }", address.fragment)
+        opened.wait_for_selector("tbody tr")
+    return opened
 
 
 def badge_text(site):
@@ -66,6 +71,19 @@ def test_a_chart_leads_to_a_run_and_its_cases(site, years, open_page):
     assert "2025-01-08" in follow(open_page, page, "text=Earlier >> nth=0").inner_text("h1")
 
 
+def test_a_run_says_why_it_failed_and_each_fallen_case_can_be_followed(site, years, open_page):
+    page = open_page(max((site / "runs").iterdir()))
+    fell, cases = years.last.run.sets[0].members[0].drift.fell, years.last.cases.sets["support/replies"]
+    assert "support/helpful drifted: it dropped from" in page.inner_text(".card li")
+    assert len(fell) == 10 and page.locator(".fallen a").all_inner_texts() == fell
+    case = follow(open_page, page, ".fallen a")
+    scores = case.locator("tbody td:nth-child(3)").all_inner_texts()
+    assert (case.inner_text("h1"), len(scores), case.locator("circle").count()) == (fell[-1], 9, 27)
+    assert float(scores[0]) == cases.members["support/helpful"].scores[cases.ids.index(fell[-1])]
+    case.set_viewport_size({"width": 360, "height": 700})
+    assert case.evaluate("document.documentElement.scrollWidth") == 360
+
+
 def test_it_fits_a_phone_in_light_and_dark(site, open_page):
     backgrounds = set()
     for scheme, path in (("light", site / "index.html"), ("dark", max((site / "runs").iterdir()))):
@@ -86,11 +104,17 @@ def test_hostile_names_stay_text_and_never_become_paths(repo, tmp_path, open_pag
     before = set(tmp_path.rglob("*"))
     mizan("history", "--html=deep/er/site")
     site = repo.root / "deep/er/site"
-    assert {path.parent for path in set(tmp_path.rglob("*")) - before if path.is_file()} == {site, site / "runs"}
+    assert {path.parent for path in set(tmp_path.rglob("*")) - before if path.is_file()} == {
+        site,
+        site / "runs",
+        site / "cases",
+    }
     for path in (site / "index.html", max((site / "runs").iterdir())):
         page = open_page(path)
         assert HOSTILE in page.inner_text("h2") and page.locator("img, [href^=javascript]").count() == 0
     assert HOSTILE in page.locator(".cases summary").all_inner_texts()
+    case = follow(open_page, page, ".cases a[href*=onerror]")
+    assert case.inner_text("h1") == HOSTILE and HOSTILE in case.inner_text("tbody") and not case.locator("img").count()
 
 
 def test_the_badge_stays_drifted_after_a_push_that_passes(repo, site, years):

@@ -2,7 +2,9 @@
 
 import gzip
 import itertools
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -164,6 +166,41 @@ def test_only_whole_runs_of_the_default_branch_are_recorded(nights):
     jobs = [nights.run(event=(name, other)) for name in ("push", "workflow_dispatch")]
     jobs += [nights.run(flag) for flag in ("--tag=a", "--validate-only", "--history=none")]
     assert ([job.code for job in jobs], nights.recorded) == ([0] * 5, [])
+
+
+def test_assertions_failed_validation_and_deleted_sets_reach_the_badge(nights):
+    origin = nights.hosted.origin
+
+    def badge(*arguments):
+        assert mizan("history", "--html=site", *arguments).code == 0
+        return re.search("<title>mizan: (.*?)<", Path("site/badge.svg").read_text(encoding="utf-8"))[1]
+
+    checks = {"assert": [{"contains": "Yes"}, {"contains": "."}]}
+    origin.evalset("demo/checks", members=[], rows=responses("No.", *["Yes."] * 3), **checks)
+    nights.answer(*FINE)
+    nights.run()
+    nights.run("demo/set")
+    assert (badge(), badge("demo/checks"), badge("demo/set")) == ("failed", "failed 75%", "passed 1.00")
+
+    origin.write("evalsets/checks.yaml", "Private: [")
+    nights.commit = origin.commit()
+    assert [nights.run(*flags).code for flags in ([], ["--validate-only"])] == [1, 1]
+    invalid, _, _ = nights.recorded
+    assert invalid["reasons"][1] == "evalsets/checks.yaml:2: yaml-syntax" and badge("demo/set") == "failed"
+    assert "failed validation" in mizan("history").stdout
+
+    origin.git("rm", "--quiet", "evalsets/checks.yaml")
+    nights.commit = origin.commit()
+    assert drift(nights.run("demo/set"))["nights"] == 2
+    assert (badge(), badge("demo/checks")) == ("passed 1.00", "removed")
+
+
+def test_a_reason_quotes_an_error_only_where_text_is_kept(nights):
+    for history in ("scores", "text"):
+        nights.run(f"--history={history}", passes=error(400, "Cannot read: Private answer."))
+    with_text, without = (run["sets"][0]["reasons"][0] for run in nights.recorded)
+    assert "Private" in with_text
+    assert without == "8 of 8 judgements went unscored. (The error is in the job's report.)"
 
 
 def test_a_sharded_night_is_recorded_once_by_its_merge(nights, tmp_path):

@@ -122,7 +122,7 @@ def test_damaged_and_newer_records_are_skipped_with_a_warning(repo, years):
     (first, _), (second, _), _, _, (_, fifth_cases), (_, sixth_cases) = years.runs
     unaligned = json.loads(gzip.decompress(years.runs[4][fifth_cases]))
     unaligned["sets"]["support/replies"]["ids"].pop()
-    damage = {first: b"{", second: b'{"format": 2}', "README.md": b"Ours.", sixth_cases: b"\x1f\x8b cut"}
+    damage = {first: b"{", second: b'{"format": 3}', "README.md": b"Ours.", sixth_cases: b"\x1f\x8b cut"}
     damage[fifth_cases] = gzip.compress(json.dumps(unaligned).encode())
     commit_files(repo.root, [*years.runs, damage])
     result = mizan("history", "--html=site", "-o", "json")
@@ -150,6 +150,24 @@ def test_format_1_opens(repo):
     assert texts[ids[-1]].sets["support/replies"]["c0"].inputs == {"response": "No."}
     assert runs[ids[-1]].sets[0].members[0].setup == ["detail"]
     assert mizan("history", "--html=site").code == 0
+
+
+def test_format_2_opens(repo):
+    sample = PROJECT_ROOT / "tests/samples/history-v2"
+    repo.commit()
+    commit_files(repo.root, [{str(path.relative_to(sample)): path.read_bytes() for path in sample.rglob("*.json*")}])
+    archive = Archive(local_branch(repo.root, fetch=False))
+    judged, invalid = archive.runs(archive.ids()[0]).values()
+    checks, scored = judged.sets
+    assert (judged.known_sets, scored.aggregation.scale) == (["demo/checks", "demo/set"], (0, 1))
+    assert (checks.assertions.failed, checks.reasons) == (1, ["1 of 4 cases failed an assertion: c0."])
+    assert archive.cases([judged.id])[judged.id].sets["demo/checks"].assertions.scores == [0, 1, 1, 1]
+    assert (invalid.sets, invalid.verdict, len(invalid.reasons)) == ([], "FAILED", 2)
+
+
+def test_a_night_claims_to_detect_only_a_drop_that_can_happen(years):
+    drift = [years.night() for _ in range(3)][-1].run.sets[0].members[0].drift
+    assert drift.detectable > 4 and years.record.sets[0].members[0].drift.detectable is None
 
 
 def test_of_a_large_set_the_same_cases_are_kept_whatever_their_order(years, monkeypatch):

@@ -1,10 +1,12 @@
 """A badge for a README. It holds none of the users' text."""
 
+from collections.abc import Sequence
+
 from markupsafe import Markup
 
-from mizan_action.history.dashboard.timeline import Timeline
+from mizan_action.history.dashboard.readings import set_reading
+from mizan_action.history.dashboard.timeline import Timeline, worst_state
 from mizan_action.reports.document import Tone
-from mizan_action.reports.numbers import number
 from mizan_action.reports.plots import element
 
 _FILLS: dict[Tone, str] = {"good": "#17753a", "bad": "#c0262d", "warn": "#8a5a00", "quiet": "#6b7480"}
@@ -12,11 +14,13 @@ _NAME, _NAME_WIDTH = "mizan", 46
 _LETTER, _PADDING = 6.4, 12
 
 
-def badge(timeline: Timeline | None) -> bytes:
-    """Sets have scales of their own, so only a run with one scored set shows a score."""
-    state, tone = timeline.state if timeline else ("no runs", "quiet")
-    scores = [each.score for each in timeline.runs[-1].sets if each.score is not None] if timeline else []
-    message = state.lower() + (f" {number(scores[0])}" if len(scores) == 1 else "")
+def badge(timelines: Sequence[Timeline]) -> bytes:
+    """Sets have scales of their own, so a score is shown only for a lone set, and only if it was just judged whole."""
+    state, tone = worst_state(timelines) if timelines else ("no runs", "quiet")
+    readings = [set_reading(each) for timeline in timelines for each in timeline.standing]
+    is_shown = len(readings) == 1 and readings[0].value is not None and not readings[0].part
+    is_fresh = all(timeline.runs[-1].sets for timeline in timelines)
+    message = state.lower() + (f" {readings[0].figure}" if is_shown and is_fresh else "")
     width = round(len(message) * _LETTER) + _PADDING
     whole = _NAME_WIDTH + width
     panels = [element("rect", width=_NAME_WIDTH, height=20, fill="#3b424c")]

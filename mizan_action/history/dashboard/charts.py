@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from mizan_action.records.run import Interval
 from mizan_action.reports.document import Tone, printable
-from mizan_action.reports.numbers import exact, number
+from mizan_action.reports.numbers import exact, number, percent
 from mizan_action.reports.plots import element, svg
 
 _WIDTH = 1000
@@ -25,6 +25,9 @@ class Point(NamedTuple):
     """What changed with this run."""
     link: str = ""
     note: str = ""
+    threshold: float | None = None
+    is_partial: bool = False
+    """The value leaves something out: cases that were not judged, or a cost that is not known."""
 
 
 class _Frame(NamedTuple):
@@ -48,24 +51,27 @@ class _Frame(NamedTuple):
         return _TOP + self.height
 
 
-def trend_chart(description: str, points: Sequence[Point], height: int, threshold: float | None) -> Markup:
+def trend_chart(description: str, points: Sequence[Point], height: int, *, is_rate: bool = False) -> Markup:
     """A line with its interval band, and one point for each run, oldest first."""
-    values = [value for point in points for value in (point.value, *(point.interval or ())) if value is not None]
-    values += [] if threshold is None else [threshold]
+    values = [v for p in points for v in (p.value, p.threshold, *(p.interval or ())) if v is not None]
     frame = _Frame(len(points), min(values, default=0), max(values, default=1), height)
-    marks = [*_axes(frame, points, number), _stretched(frame, _band_and_line(frame, points))]
-    if threshold is not None:
-        y = frame.y(threshold)
-        marks.append(element("line", class_="threshold", x1=0, x2="100%", y1=y, y2=y))
-        label = f"threshold {exact(threshold)}"
-        marks.append(element("text", label, class_="note halo", x=4, y=y - 5))
+    shapes = [*_band_and_line(frame, points), *_thresholds(frame, points)]
+    marks = [*_axes(frame, points, percent if is_rate else number), _stretched(frame, shapes)]
+    if (threshold := points[-1].threshold) is not None:
+        label = "threshold " + (f"{exact(100 * threshold)}%" if is_rate else exact(threshold))
+        marks.append(element("text", label, class_="note halo", x="100%", y=frame.y(threshold) - 5, text_anchor="end"))
+    radius = 4 if len(points) <= _MOST_DOTS else 2.5
     for index, point in enumerate(points):
         x = frame.across(index)
         if point.mark:
             marks.append(element("line", _title(point.mark), class_="change", x1=x, x2=x, y1=2, y2=frame.bottom))
-        if point.value is not None and (point.tone or len(points) <= _MOST_DOTS):
-            radius = 4 if len(points) <= _MOST_DOTS else 2.5
-            marks.append(element("circle", class_=f"run {point.tone}", cx=x, cy=frame.y(point.value), r=radius))
+        if point.value is None and point.tone:
+            marks.append(
+                element("text", "\N{MULTIPLICATION SIGN}", class_=f"unscored {point.tone}", x=x, y=frame.bottom + 5)
+            )
+        elif point.value is not None and (point.tone or point.is_partial or len(points) <= _MOST_DOTS):
+            kind = "partial" if point.is_partial else "run"
+            marks.append(element("circle", class_=f"{kind} {point.tone}", cx=x, cy=frame.y(point.value), r=radius))
     marks.append(_stretched(frame, [_target(frame, index, point) for index, point in enumerate(points) if point.link]))
     return svg(description, frame.bottom + _AXIS, marks)
 
@@ -73,19 +79,18 @@ def trend_chart(description: str, points: Sequence[Point], height: int, threshol
 def bar_chart(description: str, points: Sequence[Point], tick: Callable[[float], str]) -> Markup:
     frame = _Frame(len(points), 0, max(point.value or 0 for point in points) or 1, 90)
     width = round(min(0.8 * _WIDTH / len(points), 60), 1)
-    bars = [
-        element(
-            "rect",
-            _title(f"{point.day}: {tick(point.value)}"),
-            class_="spent",
-            x=round(frame.x(index) - width / 2, 1),
-            y=frame.y(point.value),
-            width=width,
-            height=round(frame.bottom - frame.y(point.value), 1),
-        )
-        for index, point in enumerate(points)
-        if point.value
-    ]
+
+    def bar(index: int, kind: str, value: float, text: str) -> Markup:
+        x, y = round(frame.x(index) - width / 2, 1), frame.y(value)
+        title = _title(f"{points[index].day}: {text}")
+        return element("rect", title, class_=kind, x=x, y=y, width=width, height=round(frame.bottom - y, 1))
+
+    bars = []
+    for index, point in enumerate(points):
+        if point.is_partial:
+            bars.append(bar(index, "unknown", frame.high, "unknown"))
+        if point.value:
+            bars.append(bar(index, "spent", point.value, "at least " * point.is_partial + tick(point.value)))
     return svg(description, frame.bottom + _AXIS, [*_axes(frame, points, tick), _stretched(frame, bars)])
 
 
@@ -104,16 +109,32 @@ def _axes(frame: _Frame, points: Sequence[Point], tick: Callable[[float], str]) 
 
 def _band_and_line(frame: _Frame, points: Sequence[Point]) -> list[Markup]:
     band = trend = ""
-    for is_scored, group in groupby(enumerate(points), lambda item: item[1].value is not None):
-        if not is_scored:
-            continue
-        steps = [(frame.x(index), each.value or 0, each.interval) for index, each in group]
+    stretches: list[list[tuple[float, float, Interval | None]]] = [[]]
+    for index, point in enumerate(points):
+        # The line joins only scores that can be compared.
+        if point.mark or point.is_partial or point.value is None:
+            stretches.append([])
+        if point.value is not None and not point.is_partial:
+            stretches[-1].append((frame.x(index), point.value, point.interval))
+    for stretch in filter(None, stretches):
+        steps = stretch
         if len(steps) == 1:  # A band needs some width.
             steps = [(steps[0][0] + side, *steps[0][1:]) for side in (-4, 4)]
         tops, bottoms = ([(x, ends[end] if ends else value) for x, value, ends in steps] for end in (1, 0))
         band += _path(frame, [*tops, *reversed(bottoms)]) + "Z"
         trend += _path(frame, [(x, value) for x, value, _ in steps])
     return [element("path", class_="band", d=band), element("path", class_="trend", d=trend)]
+
+
+def _thresholds(frame: _Frame, points: Sequence[Point]) -> list[Markup]:
+    """Each run is drawn against the threshold that it had."""
+    lines = []
+    for threshold, group in groupby(range(len(points)), lambda index: points[index].threshold):
+        if threshold is not None:
+            runs = list(group)
+            ends = [(frame.x(runs[0] - 0.5), threshold), (frame.x(runs[-1] + 0.5), threshold)]
+            lines.append(element("path", class_="threshold", d=_path(frame, ends)))
+    return lines
 
 
 def _path(frame: _Frame, corners: Sequence[tuple[float, float]]) -> str:

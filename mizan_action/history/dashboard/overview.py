@@ -7,11 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from mizan_action.history.dashboard.charts import Point, bar_chart, trend_chart
-from mizan_action.history.dashboard.tables import last_drift, verdict_cell
-from mizan_action.history.dashboard.timeline import Timeline, has_drifted, moment
+from mizan_action.history.dashboard.readings import (
+    ASSERTIONS_NAME,
+    Reading,
+    assertions_reading,
+    member_reading,
+    set_reading,
+)
+from mizan_action.history.dashboard.tables import last_drift, reasons_of, verdict_cell
+from mizan_action.history.dashboard.timeline import Timeline, active, has_drifted, moment
 from mizan_action.history.past_runs import PastRun
-from mizan_action.reports.document import Fold, Lead, Tone, bullets, code, joined, strong
-from mizan_action.reports.numbers import between, money, number
+from mizan_action.reports.document import Fold, Lead, Line, Tone, bullets, code, joined, line, strong
+from mizan_action.reports.numbers import money
 from mizan_action.reports.pages import render_page
 from mizan_action.reports.scorecard.opening import VERDICT_TONES
 from mizan_action.support.text import counted
@@ -28,7 +35,7 @@ def page_of(run: PastRun) -> str:
 def overview(timelines: Sequence[Timeline]) -> Iterator[bytes]:
     series = [
         {
-            "lead": [_lead(timeline)],
+            "lead": [_lead(timeline, is_idle=timeline not in active(timelines))],
             "sets": [_set(timeline, set_id) for set_id in timeline.set_ids],
             "cost": _cost(timeline.runs),
             "runs": list(map(_run_row, reversed(timeline.runs))),
@@ -39,55 +46,71 @@ def overview(timelines: Sequence[Timeline]) -> Iterator[bytes]:
     return render_page(template, title=TITLE, styles=["dashboard.css"], series=series)
 
 
-def _lead(timeline: Timeline) -> Lead:
+def _lead(timeline: Timeline, *, is_idle: bool) -> Lead:
     (state, tone), last = timeline.state, timeline.runs[-1]
     nights = sum(run.kind == "night" for run in timeline.runs)
     span = f"{counted(len(timeline.runs), 'run')} since {timeline.runs[0].started_at[:10]}, {nights:,} of them nightly"
     latest = joined([f"Last run {moment(last)} UTC", code((last.commit or "")[:8])], " at ")
-    return Lead(joined([f"{TITLE}: {state}", timeline.label]), tone, [joined([latest, span])])
+    lines: list[Line] = [joined([latest, span]), *map(line, last.reasons)]
+    for result in timeline.standing:
+        if result.verdict in _TROUBLE and (run := timeline.latest[result.id][0]) is not last:
+            lines.append(line(code(result.id), f" was {result.verdict} when it last ran, on {run.started_at[:10]}."))
+    lines += [line("These runs have stopped, so the repository's badge leaves them out.")] if is_idle else []
+    return Lead(joined([f"{TITLE}: {state}", timeline.label]), tone, lines)
 
 
 def _set(timeline: Timeline, set_id: str) -> dict[str, Any]:
     runs, names = timeline.of_set(set_id), timeline.member_names(set_id)
+    (last_run, last), is_current = runs[-1], set_id in timeline.current
     changes = {name: timeline.changes(set_id, name) for name in names}
-    points = [
-        Point(
-            run.started_at[:10],
-            result.score,
-            result.interval,
-            _TROUBLE.get(result.verdict, ""),
-            "; ".join(f"{name}: {each[run.id]}" for name, each in changes.items() if run.id in each),
-            page_of(run),
-            f"{moment(run)}, {run.kind}: {number(result.score)}, {result.verdict}",
-        )
-        for run, result in runs
-    ]
-    last, notes = runs[-1][1], timeline.change_notes(set_id)
-    has_scores = any(point.value is not None for point in points)
-    fold = Fold(strong(counted(len(notes), "change") + " of judge or template"), bullets(notes, 100), len(notes) <= 5)
+    own, points = timeline.set_changes(set_id), {}
+    for run, result in runs:
+        marks = [own.get(run.id, ""), *(f"{name}: {each[run.id]}" for name, each in changes.items() if run.id in each)]
+        reading = set_reading(result)
+        point = _point(run, reading, _TROUBLE.get(result.verdict, ""), "; ".join(filter(None, marks)))
+        note = f"{moment(run)}, {run.kind}: {reading.full}, {result.verdict}"
+        points[run.id] = point._replace(link=page_of(run), note=note)
+    for run in timeline.runs:
+        if not run.sets and runs[0][0].id < run.id and (is_current or run.id < last_run.id):
+            note = f"{moment(run)}, {run.kind}: validation failed"
+            points[run.id] = Point(run.started_at[:10], None, tone="bad", link=page_of(run), note=note)
+    notes, reading = timeline.change_notes(set_id), set_reading(last)
+    has_scores = any(point.value is not None for point in points.values())
+    fold = Fold(strong(counted(len(notes), "change") + " to how it is scored"), bullets(notes, 100), len(notes) <= 5)
+    ordered = [points[run] for run in sorted(points)]
+    when = "" if last_run is timeline.runs[-1] and is_current else f"last run on {last_run.started_at[:10]}"
+    members = [_member(timeline, set_id, name, changes[name]) for name in names]
+    if last.members and last.assertions:
+        rates = [_point(run, assertions_reading(each)) for run, each in runs if each.assertions]
+        chart = trend_chart("The pass rate of the assertions, run by run", rates, 80, is_rate=True)
+        members.append({"name": ASSERTIONS_NAME, "score": assertions_reading(last).full, "chart": chart})
+    current_blocks = [*bullets(reasons_of(last)), *last_drift(timeline, set_id)] if is_current else []
     return {
         "id": set_id,
-        "verdict": last.verdict,
-        "tone": VERDICT_TONES[last.verdict],
-        "score": _estimate(points[-1]) if has_scores else "",
-        "chart": has_scores and trend_chart(f"The score of {set_id}, run by run", points, 150, last.threshold),
-        "members": [_member(timeline, set_id, name, changes[name]) for name in names],
-        "blocks": [*([fold] if notes else []), *last_drift(timeline, set_id)],
+        "verdict": last.verdict if is_current else "REMOVED",
+        "tone": VERDICT_TONES[last.verdict] if is_current else "quiet",
+        "score": " · ".join(filter(None, [reading.full if has_scores and is_current else "", when])),
+        "chart": has_scores
+        and trend_chart(f"The score of {set_id}, run by run", ordered, 150, is_rate=reading.is_rate),
+        "members": members,
+        "blocks": [*current_blocks, *([fold] if notes else [])],
     }
 
 
 def _member(timeline: Timeline, set_id: str, name: str, changes: dict[str, str]) -> dict[str, Any]:
-    runs = timeline.of_member(set_id, name)
-    points = [
-        Point(run.started_at[:10], m.score, m.interval, "bad" if has_drifted(m) else "", changes.get(run.id, ""))
-        for run, m in runs
-    ]
-    chart = trend_chart(f"The score of {name}, run by run", points, 80, runs[-1][1].threshold)
-    return {"name": name, "score": _estimate(points[-1]), "chart": chart}
+    runs = timeline.of_set(set_id)
+    found = [(run, member_reading(each, m), m) for run, each in runs for m in each.members if m.name == name]
+    points = [_point(run, read, "bad" if has_drifted(m) else "", changes.get(run.id, "")) for run, read, m in found]
+    run, reading, _ = found[-1]
+    is_current = run is runs[-1][0] and set_id in timeline.current
+    score = reading.full if is_current else f"removed after {run.started_at[:10]}"
+    return {"name": name, "score": score, "chart": trend_chart(f"The score of {name}, run by run", points, 80)}
 
 
-def _estimate(point: Point) -> str:
-    return number(point.value) + (f" ({between(point.interval)})" if point.interval else "")
+def _point(run: PastRun, reading: Reading, tone: Tone = "", mark: str = "") -> Point:
+    interval = None if reading.part else reading.interval
+    day = run.started_at[:10]
+    return Point(day, reading.value, interval, tone, mark, threshold=reading.threshold, is_partial=bool(reading.part))
 
 
 def _cost(runs: Sequence[PastRun]) -> dict[str, Any] | None:
@@ -100,23 +123,25 @@ def _cost(runs: Sequence[PastRun]) -> dict[str, Any] | None:
         days[date.fromisoformat(run.started_at[:10])] += (run.cost or 0) if spent else run.calls.made
     count = min((max(days) - min(days)).days + 1, _MOST_DAYS)
     calendar = [max(days) - timedelta(back) for back in reversed(range(count))]
-    points = [Point(str(day), days.get(day)) for day in calendar]
+    unpriced = {run.started_at[:10] for run in runs if spent and run.cost is None}
+    points = [Point(str(day), days.get(day), is_partial=str(day) in unpriced) for day in calendar]
     unknown = sum(run.cost is None for run in runs)
     caption = "Cost a day" if spent else "Judge calls a day"
-    totals = [f"{money(spent)} in all" if spent else "", counted(calls, "judge call") + ("" if spent else " in all")]
+    total = "at least " * bool(unknown) + f"{money(spent)} in all"
+    totals = [total if spent else "", counted(calls, "judge call") + ("" if spent else " in all")]
     totals.append(f"the cost of {counted(unknown, 'run')} is unknown" if unknown else "")
     chart = bar_chart(caption, points, money if spent else "{:,.0f}".format)
-    return {"caption": caption, "totals": joined(totals), "chart": chart}
+    return {"caption": caption, "totals": joined(totals), "chart": chart, "has_unknown": bool(unpriced)}
 
 
 def _run_row(run: PastRun) -> dict[str, Any]:
-    scores = [number(result.score) for result in run.sets]
+    scores = [set_reading(result).short for result in run.sets]
     return {
         "page": page_of(run),
         "moment": moment(run),
         "kind": run.kind,
         "commit": (run.commit or "")[:8],
         "verdict": verdict_cell(run.verdict, run.sets),
-        "scores": " · ".join(scores[:4]) + (" …" if scores[4:] else ""),
+        "scores": " · ".join(scores[:4]) + (" …" if scores[4:] else "") or "validation failed",
         "cost": money(run.cost),
     }

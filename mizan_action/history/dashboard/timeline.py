@@ -1,14 +1,24 @@
 """The runs of one series, oldest first, and the questions that the dashboard asks about them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
 from itertools import pairwise
 
+from mizan_action.history.dashboard.readings import apparent_scale, set_reading
 from mizan_action.history.differences import judge_differences
 from mizan_action.history.past_runs import PastMember, PastRun, PastSet, open_drifts
+from mizan_action.records.run import Interval
 from mizan_action.reports.document import Line, Tone, code, joined, line
 from mizan_action.reports.scorecard.drift import difference_text
 from mizan_action.reports.scorecard.opening import VERDICT_TONES
+
+IDLE_DAYS = 35
+"""After so long without a run, while other series ran, a series no longer counts in the repository's badge."""
+_STATES: dict[str, Tone] = {"DRIFTED": "bad"}
+_STATES |= {verdict: VERDICT_TONES[verdict] for verdict in ("FAILED", "INCOMPLETE", "PASSED", "SKIPPED")}
+"""The tone of each state, the worst state first."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +27,8 @@ class Timeline:
     """The series' folder on the branch, which is safe in a file's name."""
     runs: Sequence[PastRun]
     """At least one run, oldest first."""
+    current: frozenset[str]
+    """The ids of the sets that have not been removed."""
 
     @property
     def label(self) -> Line:
@@ -26,8 +38,22 @@ class Timeline:
 
     @property
     def set_ids(self) -> list[str]:
-        """The id of every set that any run had, starting with those of the last run."""
-        return list(dict.fromkeys(each.id for run in reversed(self.runs) for each in run.sets))
+        """The id of every set that any run had, starting with those of the last run and ending with removed ones."""
+        return sorted(self.latest, key=lambda set_id: set_id not in self.current)
+
+    @cached_property
+    def latest(self) -> dict[str, tuple[PastRun, PastSet]]:
+        """By id, each set's last result."""
+        found: dict[str, tuple[PastRun, PastSet]] = {}
+        for run in reversed(self.runs):
+            for each in run.sets:
+                found.setdefault(each.id, (run, each))
+        return found
+
+    @property
+    def standing(self) -> list[PastSet]:
+        """The last result of each set that has not been removed."""
+        return [each for _, each in self.latest.values() if each.id in self.current]
 
     def of_set(self, set_id: str) -> list[tuple[PastRun, PastSet]]:
         return [(run, each) for run in self.runs for each in run.sets if each.id == set_id]
@@ -51,21 +77,81 @@ class Timeline:
                 for difference in judge_differences(before, now):
                     if difference.what in kinds:
                         found.setdefault(run.id, []).append(difference_text(difference))
+        for (_, before), (run, now) in pairwise(every):
+            if before.scale and now.scale and before.hash != now.hash:
+                ends = [(scale.min, scale.max) for scale in (before.scale, now.scale)]
+                if texts := list(_scale_change(*ends)):
+                    found.setdefault(run.id, []).extend(texts)
         return {run: "; ".join(texts) for run, texts in found.items()}
 
+    def set_changes(self, set_id: str) -> dict[str, str]:
+        """By run id, how the set's score is made otherwise than in the last run that scored it."""
+        scored = [(run, each) for run, each in self.of_set(set_id) if set_reading(each).value is not None]
+        found = {run.id: "; ".join(_set_differences(before, now)) for (_, before), (run, now) in pairwise(scored)}
+        return {run: text for run, text in found.items() if text}
+
     def change_notes(self, set_id: str) -> list[Line]:
-        """A dated sentence for each change of a member's judge or template, newest first."""
+        """A dated sentence for each change of the set, or of a member's judge or template, newest first."""
         names, days = self.member_names(set_id), {run.id: run.started_at[:10] for run in self.runs}
         changes = [(run, name, text) for name in names for run, text in self.changes(set_id, name).items()]
+        changes += [(run, set_id, text) for run, text in self.set_changes(set_id).items()]
         return [line(days[run], " ", code(name), " changed: ", text, ".") for run, name, text in sorted(changes)[::-1]]
 
     @property
     def state(self) -> tuple[str, Tone]:
-        """The last verdict, or DRIFTED while the last push or night still has a member whose drift is open."""
-        last_of_each_kind = {run.kind: run for run in self.runs}.values()
-        if any(run.member(*member) for member in open_drifts(self.runs) for run in last_of_each_kind):
-            return "DRIFTED", "bad"
-        return self.runs[-1].verdict, VERDICT_TONES[self.runs[-1].verdict]
+        """The worst of the last run's verdict and every set's last one, or DRIFTED while a drift is open."""
+        last_of_each_kind = {run.kind: run for run in self.runs if run.sets}.values()
+        states: set[str] = {self.runs[-1].verdict, *(each.verdict for each in self.standing)}
+        for set_id, name in open_drifts(self.runs):
+            runs = [self.latest[set_id][0], *last_of_each_kind]
+            if set_id in self.current and any(run.member(set_id, name) for run in runs):
+                states.add("DRIFTED")
+        if not self.standing and self.runs[-1].sets:
+            return "REMOVED", "quiet"
+        return next(item for item in _STATES.items() if item[0] in states)
+
+
+def current_sets(runs: Sequence[PastRun]) -> frozenset[str]:
+    """The sets that the repository still has, as far as `runs` tell. They are given oldest first."""
+    runs = [run for run in runs if run.sets]
+    if runs and runs[-1].known_sets is not None:
+        return frozenset(runs[-1].known_sets)
+    # Format 1 does not say, and a job may run only some of the sets.
+    recent = [*{run.kind: run for run in runs}.values(), *(r for r in runs if r.commit and r.commit == runs[-1].commit)]
+    return frozenset(each.id for run in recent for each in run.sets)
+
+
+def active(timelines: Sequence[Timeline]) -> list[Timeline]:
+    """Without the series that are no longer run, such as one whose comment key was changed."""
+    days = [date.fromisoformat(each.runs[-1].started_at[:10]) for each in timelines]
+    return [each for each, day in zip(timelines, days, strict=True) if max(days) - day <= timedelta(IDLE_DAYS)]
+
+
+def worst_state(timelines: Sequence[Timeline]) -> tuple[str, Tone]:
+    order = [*_STATES, "REMOVED"]
+    return min((each.state for each in timelines), key=lambda state: order.index(state[0]))
+
+
+def _set_differences(before: PastSet, now: PastSet) -> Iterator[str]:
+    old, new = ([member.name for member in each.members] for each in (before, now))
+    moved = [f"{name} added" for name in new if name not in old] + [f"{n} removed" for n in old if n not in new]
+    if moved:
+        yield f"the members ({', '.join(moved)})"
+    if not (was := before.aggregation) or not (made := now.aggregation):
+        yield from _scale_change(apparent_scale(before), apparent_scale(now))
+        return
+    if was.method != made.method:
+        yield f"the method (from {was.method} to {made.method})"
+    elif any(was.weights.get(name) != made.weights.get(name) for name in new if name in old):
+        yield "how much each member counts"
+    if was.normalize != made.normalize:
+        yield f"normalize (turned {'on' if made.normalize else 'off'})"
+    yield from _scale_change(was.scale, made.scale)
+
+
+def _scale_change(before: Interval | None, now: Interval | None) -> Iterator[str]:
+    if before and now and (ends := ["{:g} to {:g}".format(*each) for each in (before, now)])[0] != ends[1]:
+        yield "the scale (it was {}, and is {})".format(*ends)
 
 
 def moment(run: PastRun) -> str:

@@ -10,17 +10,22 @@ function node(tag, ...children) {
 
 function listCases(box) {
   const [search, more, status] = ["input", "p button", "[role=status]"].map((query) => box.querySelector(query));
-  const { total, ids, columns, texts } = JSON.parse(box.querySelector("script").textContent);
+  const { total, ids, columns, texts, stem, pages } = JSON.parse(box.querySelector("script").textContent);
   const errors = columns.map((column) => new Set(column.errors));
   const said = (at) => (texts?.[at] ? [...Object.entries(texts[at].inputs), ...Object.entries(texts[at].explanations)] : []);
   let sorted = 0, direction = 1, shown = STEP;
 
   function row(at) {
     const details = said(at).flatMap(([name, text]) => [node("dt", name), node("dd", text)]);
-    const name = details.length ? node("details", node("summary", ids[at]), node("dl", ...details)) : ids[at];
-    const cells = columns.map(({ scores }, column) => {
+    const address = stem && `${stem}-${pages[at]}.html#${new URLSearchParams({ case: ids[at] })}`;
+    const link = (text) => (address ? Object.assign(node("a", text), { href: address }) : "");
+    const name = details.length
+      ? node("details", node("summary", ids[at]), link("Follow this case over time"), node("dl", ...details))
+      : link(ids[at]) || ids[at];
+    const cells = columns.map(({ name, scores }, column) => {
+      const shown = name === "Assertions" ? ["fail", "pass"][scores[at]] : scores[at];
       const erred = errors[column].has(at);
-      return Object.assign(node("td", erred ? "error" : scores[at] ?? "—"), { className: erred ? "warn" : "" });
+      return Object.assign(node("td", erred ? "error" : shown ?? "—"), { className: erred ? "warn" : "" });
     });
     return node("tr", node("td", name), ...cells);
   }
