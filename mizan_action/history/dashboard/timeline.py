@@ -106,7 +106,7 @@ class Timeline:
             runs = [self.latest[set_id][0], *last_of_each_kind]
             if set_id in self.current and any(run.member(set_id, name) for run in runs):
                 states.add("DRIFTED")
-        if not self.standing and self.runs[-1].sets:
+        if self.latest and not self.standing:
             return "REMOVED", "quiet"
         return next(item for item in _STATES.items() if item[0] in states)
 
@@ -115,7 +115,7 @@ def current_sets(runs: Sequence[PastRun]) -> frozenset[str]:
     """The sets that the repository still has, as far as `runs` tell. They are given oldest first."""
     runs = [run for run in runs if run.sets]
     if runs and runs[-1].known_sets is not None:
-        return frozenset(runs[-1].known_sets)
+        return frozenset([*runs[-1].known_sets, *(each.id for each in runs[-1].sets)])
     # Format 1 does not say, and a job may run only some of the sets.
     recent = [*{run.kind: run for run in runs}.values(), *(r for r in runs if r.commit and r.commit == runs[-1].commit)]
     return frozenset(each.id for run in recent for each in run.sets)
