@@ -1,6 +1,7 @@
 """Small SVG plots. Positions across are percentages, so that a plot fits any width and its text keeps its size."""
 
 from collections.abc import Callable, Sequence
+from textwrap import wrap
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -12,6 +13,7 @@ _AXIS = 22
 
 Plot = tuple[str, Markup]
 """A caption, and the SVG that goes below it."""
+_LINE, _LINE_CHARACTERS = 16, 36
 
 
 class Axis(NamedTuple):
@@ -78,6 +80,12 @@ def balance_plot(description: str, rows: Sequence[Range], tick: Callable[[float]
     return _plot(description, rows, axis, tick, 0, marks)
 
 
+def _label_lines(row: Range) -> list[str]:
+    """SVG does not wrap text, so a name too long for a phone is broken here. The note follows the last line."""
+    lines = wrap(printable(row.label), _LINE_CHARACTERS) or [""]
+    return [*lines, ""] if len(lines[-1]) + len(row.note) > _LINE_CHARACTERS else lines
+
+
 def _plot(
     description: str,
     rows: Sequence[Range],
@@ -86,17 +94,21 @@ def _plot(
     reference: float,
     marks_of: Callable[[Range, int], list[Markup]],
 ) -> Plot:
-    marks, middle = [], axis.at(reference)
-    for index, row in enumerate(rows):
-        top = index * _ROW
-        label = printable(row.label) + element("tspan", printable(row.note), class_="note", dx=8)
+    marks, middle, top = [], axis.at(reference), 0
+    for row in rows:
+        *earlier, last = _label_lines(row)
+        for text in earlier:
+            marks.append(element("text", text, x=axis.at(axis.low), y=top + 14))
+            top += _LINE
+        label = last + element("tspan", printable(row.note), class_="note", dx=8 if last else 0)
         marks += [
             element("text", label, x=axis.at(axis.low), y=top + 14),
             element("line", class_="track", x1=axis.at(axis.low), x2=axis.at(axis.high), y1=top + 30, y2=top + 30),
             *marks_of(row, top + 30),
             element("line", class_="reference", x1=middle, x2=middle, y1=top + 20, y2=top + 40),
         ]
-    bottom = len(rows) * _ROW
+        top += _ROW
+    bottom = top
     ticks = {reference: "middle", axis.low: "start", axis.high: "end"}
     marks += [
         element("text", tick(value), class_="note", x=axis.at(value), y=bottom + 12, text_anchor=anchor)

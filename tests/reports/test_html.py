@@ -112,7 +112,11 @@ def test_a_member_that_compares_with_the_base_changes_when_it_is_no_tie(report):
 
 def test_it_fits_a_phone_and_follows_the_dark_theme(report):
     long = judgement(9, case="c" * 300, inputs={"response": "w" * 900}, explanation="y" * 900)
-    page = report(eventful_record(), [long], width=360, color_scheme="dark")
+    run = eventful_record()
+    run.sets[1].members[1].metric = "support/follows-the-refund-policy-and-never-promises-a-delivery-date"
+    page = report(run, [long], width=360, color_scheme="dark")
+    fits = "plots => plots.map(plot => plot.getBBox().width <= plot.clientWidth)"
+    assert page.locator(".plot").evaluate_all(fits) == [True]
     opened(page)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator(".name").evaluate("name => name.scrollWidth <= name.clientWidth && name.offsetHeight > 100")

@@ -11,18 +11,25 @@ const CAUSES = {
   budget: "The call was not made",
 };
 
-function named(fields, values, object = {}) {
-  fields.forEach((field, index) => (object[field] = values[index]));
-  return object;
+// A class that gives names to the items of a list. Copying them into an object would slow a large page down.
+function withNames(fields) {
+  class Named {
+    constructor(values) {
+      this.values = values;
+    }
+  }
+  fields.forEach((field, index) => Object.defineProperty(Named.prototype, field, { get() { return this.values[index]; } }));
+  return Named;
 }
 
 // The cases that need attention come first, and otherwise they keep the run's order.
 function readCases(rows, fields) {
+  const Judgement = withNames(fields.judgement);
   for (const item of rows) {
-    named(fields.case, item.about, item);
-    item.judgements = item.judgements.map((values) => named(fields.judgement, values));
+    fields.case.forEach((field, index) => (item[field] = item.about[index]));
+    item.judgements = item.judgements.map((values) => new Judgement(values));
     item.errors = item.judgements.filter((each) => each.side === "head" && each.status === "error");
-    item.causes = [...new Set(item.errors.map((each) => causeOf(item, each)))];
+    item.causes = item.errors.length ? [...new Set(item.errors.map((each) => causeOf(item, each)))] : [];
   }
   return rows.sort((a, b) => b.importance - a.importance);
 }
@@ -44,12 +51,12 @@ function questionOf(item) {
 }
 
 function searchText(item) {
-  const said = item.judgements.map((each) => [
-    each.explanation,
-    each.error,
-    each.output && JSON.stringify(each.output, null, 1),
-    each.criteria.map((row) => [row.criterion, row.rationale]),
-    Object.values(each.media).map((file) => file.location),
-  ]);
-  return [item.case, item.set, item.tags, item.inputs.map((input) => input.slice(1)), said].flat(Infinity).join("\n").toLowerCase();
+  const texts = [item.case, item.set, ...item.tags];
+  for (const input of item.inputs) texts.push(input[1], input[2]);
+  for (const said of item.judgements) {
+    texts.push(said.explanation, said.error, said.output && JSON.stringify(said.output, null, 1));
+    for (const row of said.criteria) texts.push(row.criterion, row.rationale);
+    for (const file of Object.values(said.media)) texts.push(file.location);
+  }
+  return texts.join("\n").toLowerCase();
 }
