@@ -7,6 +7,8 @@ from pathlib import Path
 from mizan_action.gate import statistics
 from mizan_action.gate.cases import assess_case
 from mizan_action.gate.set_scores import SetScores
+from mizan_action.manifests.evalset import EvalSet
+from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.variants import with_variant
 from mizan_action.pipeline.checking import Validated, check
 from mizan_action.pipeline.options import RunOptions
@@ -16,7 +18,7 @@ from mizan_action.records.judgement import ASSERTIONS
 from mizan_action.records.run import RunRecord, ScoreScale, SetResult
 from mizan_action.reports.findings import as_table
 from mizan_action.runner.judging import Progress
-from mizan_action.sources.repository import find_set
+from mizan_action.sources.repository import Repository, find_set
 from mizan_action.support.errors import MizanError, UsageError
 from mizan_action.support.findings import did_you_mean, has_errors
 from mizan_action.variants.ranking import Scores, against_first, winner
@@ -43,7 +45,22 @@ def variants_as_sets(root: Path, name: str, wanted: Sequence[str]) -> tuple[str,
         raise UsageError(f"A comparison takes two variants or more. Name them in {evalset.file}, as in '{example}'.")
     if len({tuple(each.value.spec.target.setup) for each in sets.values() if each.value.spec.target}) > 1:
         raise UsageError("The variants share one checkout, so their setups cannot differ. Give them the same one.")
-    return evalset.value.id, replace(checked, repository=replace(checked.repository, sets=sets))
+    _refuse_stored_answers(checked.repository, evalset, sets)
+    # Validation counted the columns that the set's own target reads, so each variant's plan counts afresh.
+    return evalset.value.id, replace(checked, repository=replace(checked.repository, sets=sets, case_counts={}))
+
+
+def _refuse_stored_answers(repository: Repository, evalset: Loaded[EvalSet], sets: dict[str, Loaded[EvalSet]]) -> None:
+    """A variant that leaves another's output unfilled would be scored on the cases' own column of that name."""
+    counts = repository.case_counts.get(evalset.path)
+    stored = {*(counts.columns if counts else ()), *evalset.value.spec.defaults}
+    filled = {name: set(each.value.spec.filled_columns) for name, each in sets.items()}
+    for name, own in filled.items():
+        if left := stored & set().union(*filled.values()) - own:
+            raise UsageError(
+                f"The variant '{name}' does not fill '{min(left)}', so the cases' stored '{min(left)}' would be judged "
+                "as its answer. Give the variants the same 'output', or remove that column."
+            )
 
 
 def compare(

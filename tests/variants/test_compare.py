@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 from bench.compare_simulation import named
 from mizan_action.variants.record import VariantComparison
@@ -135,3 +136,11 @@ def test_equal_variants_seldom_have_a_winner():
 def test_a_comparison_of_the_first_format_still_opens():
     sample = json.loads((PROJECT_ROOT / "tests/samples/compare-v1.json").read_text())
     assert VariantComparison.model_validate(sample).model_dump(mode="json")["winner"] == "kind"
+
+
+def test_a_variant_cannot_win_with_the_stored_answers(bot, repo):
+    bot("plain", "curt", variants={"plain": {}, "curt": {"prompt": "curt.txt", "output": "answer"}})
+    spec = yaml.safe_load((repo.root / "evalsets/bot.yaml").read_text())
+    repo.write("evalsets/bot.yaml", spec | {"cases": [case | {"response": "score=5"} for case in spec["cases"]]})
+    result = compare()
+    assert result.code == 2 and "The variant 'curt' does not fill 'response'" in result.stderr
