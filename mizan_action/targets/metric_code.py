@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mizan_action.judges.pacing import FAILURES_TO_GIVE_UP
 from mizan_action.metrics.base import Fields, Metric, MetricError
 from mizan_action.metrics.code import Code, CodeMetric
 from mizan_action.sources.revisions import checkout_top
@@ -19,10 +21,13 @@ from mizan_action.targets.checkout.head import Checkout
 from mizan_action.targets.code import without_secrets
 from mizan_action.targets.processes import Program, failure
 from mizan_action.targets.python import equivalent_command, interpreter_of, worker_command
+from mizan_action.targets.timeouts import hung
 from mizan_action.targets.variables import environment
 from mizan_action.targets.workers import PythonWorker, Workers
 
 _CONCURRENCY = 4
+# Twice a target's, since later cases have no answers yet and so cannot be tried first.
+_HANGS_TO_GIVE_UP = 2 * FAILURES_TO_GIVE_UP
 
 
 class MetricCode:
@@ -34,6 +39,8 @@ class MetricCode:
         self._name = f"The code ({code.name})"
         self._workers = Workers(PythonWorker, checkout, self._worker, self._name, self._listed.values())
         self._slots = asyncio.Semaphore(_CONCURRENCY)
+        self._hangs: list[str] = []
+        self._has_returned = False
 
     @property
     def program(self) -> Program:
@@ -46,13 +53,28 @@ class MetricCode:
         """What the code gives, as a JSON value. Raises `MetricError`, since a failure here is not the target's."""
         try:
             async with self._slots, ready:
-                given = await (self._call(case) if self._code.python else self._print(case))
+                given = await self._unless_given_up(case)
         except TargetError as error:
             raise MetricError(str(error)) from None
         return without_secrets(given, named_like_secrets(self._listed.items()))
 
     def close(self) -> None:
         self._workers.close()
+
+    async def _unless_given_up(self, case: Fields) -> Any:
+        if len(self._hangs) >= _HANGS_TO_GIVE_UP and not self._has_returned:
+            raise TargetError(f"Gave up after time-outs or crashes on every case so far. {self._hangs[0]}")
+        started = time.monotonic()
+        try:
+            given = await (self._call(case) if self._code.python else self._print(case))
+        except TargetError as error:
+            if hung(error, started, self._code.timeout):
+                self._hangs.append(str(error))
+            else:
+                self._has_returned = True
+            raise
+        self._has_returned = True
+        return given
 
     def _program(self, command: list[str]) -> Program:
         return Program(tuple(command), self._root, environment(self._listed))

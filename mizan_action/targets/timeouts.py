@@ -20,6 +20,11 @@ class Crashed(TargetError):
     """A program that was to stay alive has died or hung on this case, and must be started again."""
 
 
+def hung(error: TargetError, started: float, seconds: float) -> bool:
+    """Whether a call that was allowed `seconds` crashed its program or ran out of time."""
+    return isinstance(error, Crashed) or time.monotonic() - started >= seconds * 0.99
+
+
 class TimeoutGuard:
     """After a few time-outs or crashes in a row, cases from all over the set decide whether the rest are tried."""
 
@@ -53,17 +58,17 @@ class TimeoutGuard:
             raise
 
     async def _timed(self, question: Question) -> Reply:
-        started, hung = time.monotonic(), False
+        started, has_hung = time.monotonic(), False
         try:
             reply = await self._call(question)
             return reply._replace(latency=time.monotonic() - started) if reply.latency is None else reply
         except TargetError as error:
-            if hung := isinstance(error, Crashed) or time.monotonic() - started >= self._seconds * 0.99:
+            if has_hung := hung(error, started, self._seconds):
                 self._hung.add(key_of(question))
             raise
         finally:
-            self._in_a_row = self._in_a_row + 1 if hung else 0
-            self._returned += not hung
+            self._in_a_row = self._in_a_row + 1 if has_hung else 0
+            self._returned += not has_hung
 
     async def _decide(self, last: TargetError) -> None:
         self._decided.clear()

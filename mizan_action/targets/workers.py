@@ -26,6 +26,12 @@ _NOT_JSON = (
     "A worker printed a line that is not JSON, so it was not taken as an answer. "
     'Print each answer as one line of JSON, such as "text" in quotes, and log to stderr.'
 )
+# Loggers such as pino write JSON to stdout. Taken as an answer, such a line would pass every `not` check.
+_LOG_RECORD = ({"level", "levelname"}, {"msg", "message", "event"}, {"time", "timestamp", "ts", "asctime"})
+_LOGGED = (
+    "A worker printed JSON with a level, a time and a message, which was taken as a log and not as an answer. "
+    'Log to stderr. If it is the answer, print it as {"response": ...}.'
+)
 
 
 class Returned(NamedTuple):
@@ -59,10 +65,16 @@ class Worker(Listener):
         *lines, self.output = self.output.split(b"\n")
         for line in filter(bytearray.strip, lines):
             try:
-                self._values.append(json.loads(line.decode(errors="replace")))
+                value = json.loads(line.decode(errors="replace"))
             except (ValueError, RecursionError):
                 super().pipe_data_received(2, bytes(line) + b"\n")
                 log.warning(_NOT_JSON, extra={"once": True})
+                continue
+            if isinstance(value, dict) and not any(keys.isdisjoint(value) for keys in _LOG_RECORD):
+                super().pipe_data_received(2, bytes(line) + b"\n")
+                log.warning(_LOGGED, extra={"once": True})
+            else:
+                self._values.append(value)
 
     def process_exited(self) -> None:
         super().process_exited()

@@ -1,5 +1,6 @@
 """Python functions and command workers, as targets."""
 
+import json
 import os
 import sys
 import venv
@@ -123,6 +124,11 @@ def test_a_worker_that_exits_at_once_is_given_up_and_one_that_exits_after_each_a
     got = outcomes(bot("", {"command": ["false"], "worker": True}, 50))
     assert len(got) == 50 and all(each == "The target's worker (false) exited with status 1." for each in got)
     assert outcomes(bot("", {"command": ["sh", "-c", "read case; echo 7"], "worker": True}, 20)) == ["7"] * 20
+
+
+def test_a_log_record_is_not_a_workers_answer(bot):
+    record = json.dumps({"level": 30, "time": 1, "msg": "Asked."})
+    assert outcomes(bot(f"answer = lambda case: print({record!r}, flush=True) or 'fine'", WORKER, 2)) == ["fine"] * 2
 
 
 def test_a_worker_may_log_text_but_not_json(bot):
