@@ -200,3 +200,14 @@ def test_a_broken_config_is_refused_with_its_place(repo, text, message):
     result = mizan("import", "promptfoo", ".")
     assert result.code == 1 and message in result.stderr, result.stderr
     assert not (repo.root / "evalsets").exists()
+
+
+@pytest.mark.parametrize(("choice", "is_noted"), [({"auto": {}}, False), ({"any": {}}, True)])
+def test_bedrocks_tool_config_becomes_tools(repo, choice, is_noted):
+    schema = {"type": "object", "properties": {"id": {"type": "integer"}}}
+    tool = {"name": "lookup", "description": "Finds an order."}
+    tools = {"tools": [{"toolSpec": tool | {"inputSchema": {"json": schema}}}], "toolChoice": choice}
+    provider = {"id": "bedrock:converse:amazon.nova-lite-v1:0", "config": {"toolConfig": tools}}
+    spec, notes = imported(repo, providers=[provider], tests=asserting({"type": "contains", "value": "hi"}))
+    assert spec["target"]["tools"] == [tool | {"parameters": schema}] and "params" not in spec["target"]
+    assert ("'toolChoice'" in notes) == is_noted
