@@ -37,6 +37,8 @@ class Usage(NamedTuple):
     tokens: int | None = None
     cached: bool = False
     """The answer was made by an earlier run."""
+    repeats: tuple[tuple[float | None, float | None], ...] = ()
+    """If this is the mean of several answers, the latency and the cost of each."""
 
 
 @dataclass(slots=True)

@@ -60,6 +60,7 @@ class PythonCheck(Check):
             raise CheckError(f"{self._name} gave {score.value:g}, which is not from 0 to 1.", "Give the check a 'min'.")
         is_plain = score.passed is not None and score.value == score.passed
         said = as_json(score.passed) if is_plain else f"{score.value:.3g}"
+        said = f"false, with the score {said}," if score.passed is False and not is_plain else said
         return Result(holds, f"{said} for {shown(answer.value)}. {score.explanation}".strip())
 
 

@@ -86,7 +86,7 @@ class SetScores:
             self._cases[judgement.position] = case
         role = _role(judgement)
         if judgement.latency is not None and role in ("head", "base"):
-            usage = Usage(judgement.latency, judgement.cost, None, judgement.cached_answer)
+            usage = Usage(judgement.latency, judgement.cost, None, judgement.cached_answer, judgement.repeat_usage)
             case.usage, case.base_usage = (usage, case.base_usage) if role == "head" else (case.usage, usage)
         if judgement.assertion and (mark := case.find(ASSERTIONS, role)):
             mark.include(judgement, offset)

@@ -36,7 +36,9 @@ def _figure(name: str, usages: Sequence[Usage]) -> float | None:
         return None
     if statistic in ("mean", "total"):
         return math.fsum(values) / (len(values) if statistic == "mean" else 1)
-    # The nearest rank, so that the figure is one that some answer took.
+    # The nearest rank among all the repeats, so that the figure is one that some answer took.
+    answers = (each for usage in usages for each in [Usage(*pair) for pair in usage.repeats] or [usage])
+    values = [getattr(answer, measure) for answer in answers]
     percent = 100 if statistic == "max" else int(statistic.removeprefix("p"))
     return sorted(values)[math.ceil(len(values) * percent / 100) - 1]
 

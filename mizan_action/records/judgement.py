@@ -85,6 +85,8 @@ class Judgement(Record):
     latency: float | None = None
     cost: float | None = None
     """What the target's answer took when it was made, in seconds and US dollars. With repeats, the mean."""
+    repeat_usage: tuple[tuple[float | None, float | None], ...] = ()
+    """With repeats, the latency and the cost of each."""
     cached_answer: bool = False
     verdict: Value | None = None
     """The verdict as the judge gave it, before it became a score."""

@@ -199,6 +199,8 @@ def _add_usage(judgements: Sequence[Judgement], answers: Sequence[Answer]) -> No
         for name in ("latency", "cost"):
             if None not in (values := [getattr(usage, name) for usage in usages]):
                 setattr(judgements[0], name, sum(values) / len(values))
+        if len(usages) > 1:
+            judgements[0].repeat_usage = tuple((usage.latency, usage.cost) for usage in usages)
         judgements[0].cached_answer = any(usage.cached for usage in usages)
 
 

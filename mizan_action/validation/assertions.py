@@ -10,6 +10,7 @@ from mizan_action.checks.of_set import SetAssertions
 from mizan_action.sources.repository import shipped_template_paths
 from mizan_action.support.findings import Finding, did_you_mean
 from mizan_action.validation.checked_set import CheckedSet
+from mizan_action.validation.misplaced_assertions import misplaced_assertion
 
 _EXAMPLE = "Add 'assert: [{contains: ...}]' to the set or to its cases, or add 'members'."
 
@@ -27,6 +28,7 @@ class AssertionCheck:
 
     def check(self, case: Case) -> None:
         own, shared, spec = self._assertions.own(case), self._assertions.shared, self._checked.spec
+        self._note_misplaced(case, [*shared, *own])
         if own:
             self._check_alone(own)
         if not (own or shared):
@@ -42,6 +44,13 @@ class AssertionCheck:
                 if (key := (assertion.place, error.message)) not in self._said:
                     self._said.add(key)
                     self._report(assertion.place.error("assertion", f"In case {case.id}: {error.message}", error.fix))
+
+    def _note_misplaced(self, case: Case, assertions: list[Assertion]) -> None:
+        noted = self._checked.contents.misplaced
+        read = {name for each in assertions for name in (*each.columns, each.options.get("field", ""))}
+        for name in case.values:
+            if name not in noted and (finding := misplaced_assertion(case, name, read)):
+                noted[name] = finding
 
     def _check_alone(self, assertions: list[Assertion]) -> None:
         repository = self._checked.repository
@@ -71,6 +80,12 @@ class AssertionCheck:
 
 def tests_something(checked: CheckedSet) -> Iterator[Finding]:
     spec, contents = checked.spec, checked.contents
+    # A set with members alone may be older than assertions, and must stay valid.
+    for finding in contents.misplaced.values():
+        if checked.has_assertions or not spec.members:
+            yield finding
+        elif finding.severity == "error":
+            yield finding.model_copy(update={"severity": "warning"})
     if spec.members or (spec.cases is not None and not contents.whole):
         return
     has_limits = any(each.model_dump(exclude_none=True) for each in (spec.latency, spec.cost))

@@ -9,7 +9,7 @@ from mizan_action.manifests.evalset import EvalSet, EvalSetSpec
 from mizan_action.manifests.loader import Loaded
 from mizan_action.metrics.binding import BoundMember
 from mizan_action.sources.repository import Repository
-from mizan_action.support.findings import Place
+from mizan_action.support.findings import Finding, Place
 
 
 @dataclass
@@ -26,6 +26,8 @@ class CaseContents:
     """The first case that must pass."""
     untested: Place | None = None
     """The first case that has no assertion, in a set with no members."""
+    misplaced: dict[str, Finding] = field(default_factory=dict)
+    """By name, the columns that look like assertions and are none."""
     names_metrics: bool = False
     ids: set[str] = field(default_factory=set)
     columns: Columns = field(default_factory=Columns)

@@ -180,3 +180,42 @@ def test_the_schema_knows_every_check_also_in_a_case():
     validator = jsonschema.Draft202012Validator(schema)
     texts = [BOT, BOT.replace("contains: 30", "contians: 30"), BOT.replace("{contains: As", "{contians: As")]
     assert [validator.is_valid(yaml.safe_load(text)) for text in texts] == [True, False, False]
+
+
+@pytest.mark.parametrize("name", ["assert_contains", "Assert Contains", "asserts.not.contains", "__expected1"])
+def test_a_misspelt_assertion_column_does_not_pass_as_data(bot, name):
+    bot.write("evalsets/My_Bot.yaml", BOT.partition("cases:")[0] + "cases: rows.csv")
+    bot.write("evalsets/rows.csv", f"question,{name}\nWhen?,noon\n")
+    result = bot.run()
+    (finding,) = result.json["findings"]
+    assert result.code == 1 and f"'{name}' looks like an assertion" in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("written", "severities"),
+    [
+        ("assertions: [{contains: noon}]", ["error"]),
+        ("contains: noon", ["warning"]),
+        ("contains: nine, assert: [{contains: '{{contains}}'}]", []),
+        ("command: ls, steps: [{command: ls}], people: [{name: a}]", []),
+    ],
+)
+def test_checks_outside_assert_are_pointed_out_and_data_is_not(bot, written, severities):
+    bot.write("evalsets/My_Bot.yaml", f"{BOT}  - {{{written}}}\n")
+    assert [finding["severity"] for finding in bot.run().json["findings"]] == severities
+
+
+def test_one_dear_repeat_is_not_averaged_under_the_limit(repo):
+    repo.write("bot.py", "costs = [0, 3, 0]\ndef answer(case):\n    return {'response': 'a', 'cost': costs.pop()}")
+    target, limits = {"python": "bot.py:answer", "concurrency": 1}, {"max": 2, "total": 2}
+    repo.write("evalsets/bot.yaml", {"target": target, "repeats": 3, "cost": limits, "cases": [{"id": "a"}]})
+    assert only_set(repo.run())["reasons"] == ["cost.max is $3, above the limit of $2."]
+
+
+@pytest.mark.parametrize(("dies_on", "gives_up"), [("True", True), ("case['id'] != 'c0'", False)])
+def test_code_that_crashes_on_every_case_is_given_up(repo, dies_on, gives_up):
+    repo.write("checks.py", f"import os\ndef check(case):\n    return os._exit(1) if {dies_on} else True")
+    cases = [{"id": f"c{at}", "response": "a"} for at in range(16)]
+    repo.write("evalsets/bot.yaml", {"assert": [{"python": "checks.py:check"}], "cases": cases})
+    assert repo.run().code == 3
+    assert ("Gave up" in json.dumps(repo.judgements())) == gives_up
