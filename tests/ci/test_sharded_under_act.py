@@ -33,7 +33,7 @@ def test_a_crashed_shard_is_incomplete_and_the_next_run_finishes(request, needs,
     hosted.origin.evalset(rows=rows, target=target, aggregation={"threshold": 0.9, "gate": True})
     hosted.propose()
 
-    checkout, _, sign_in, _ = yaml.safe_load(text)["jobs"]["plan"]["steps"]
+    checkout, _, sign_in, *_ = yaml.safe_load(text)["jobs"]["plan"]["steps"]
     runner = Runner(hosted, tmp_path, checkout)
     flags = [*write_stand_ins([sign_in], runner.store), f"--var=OPENAI_BASE_URL={openai.url}/v1"]
     flags.append(f"--secret=OPENAI_API_KEY={openai.environment['OPENAI_API_KEY']}")

@@ -68,7 +68,7 @@ def _notes(drift: Drift) -> list[Line]:
         same = "The answers, cases, template and the judge's reported version are the same, so suspect the judge."
         notes.append(line("nothing of ours changed ", since, ". ", same))
     if drift.fell:
-        notes.append(line("fell furthest: ", joined(map(code, drift.fell[:5]), ", "), "."))
+        notes.append(line("fell furthest: ", joined(map(code, drift.fell), ", "), "."))
     if drift.unstable:
         more = drift.unstable_count - len(drift.unstable)
         cases = joined([*map(code, drift.unstable), f"and {more:,} more" if more > 0 else ""], ", ")
