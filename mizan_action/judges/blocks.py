@@ -94,7 +94,7 @@ def _as_listed(value: Any, schema: Any) -> Any:
 
 def finished(reply: Reply, stop_reason: str) -> Reply:
     if stop_reason in _CUT_OFF:
-        raise BadReply(f"The judge's reply was cut off at the token limit ({stop_reason}).", reply)
+        raise BadReply(f"The model's reply was cut off at the token limit ({stop_reason}).", reply)
     if stop_reason not in _FINISHED:
         raise BadReply(f"The judge's reply was blocked or left unfinished ({stop_reason}).", reply)
     return reply

@@ -93,7 +93,7 @@ class ChatCompletionsJudge(HostedJudge):
         calls = [_call(call) for call in choice["message"].get("tool_calls") or ()]
         reply = _with_usage(chat.reply_text(content.strip(), calls), body.get("usage") or {}, body.get("model"))
         if finish in ("length", "model_length"):
-            raise _CutOff("The judge's reply was cut off at the token limit.", reply)
+            raise _CutOff("The model's reply was cut off at the token limit.", reply)
         if refusal or finish == "content_filter":
             cause = refusal or ", ".join(filters_in(choice.get("content_filter_results"))) or "content filter"
             raise BadReply(f"The judge's reply was blocked: {one_line(str(cause), 200)}", reply)

@@ -81,7 +81,7 @@ def read_response(body: Any, chat: Chat | None = None) -> Reply:
     if blocked:
         raise BadReply(f"Gemini blocked the prompt ({blocked}).", reply)
     if finish == "MAX_TOKENS":
-        raise BadReply("The judge's reply was cut off at the token limit (MAX_TOKENS).", reply)
+        raise BadReply("The model's reply was cut off at the token limit (MAX_TOKENS).", reply)
     if candidate and finish != "STOP":
         raise BadReply(f"The judge's reply was blocked or left unfinished ({finish or 'no finish reason'}).", reply)
     if not reply.text and not calls:
