@@ -20,7 +20,8 @@ from mizan_action.gate.errors import retries
 from mizan_action.gate.set_scores import SetScores
 from mizan_action.gate.verdict import decide_set
 from mizan_action.records.judgement import Again
-from mizan_action.records.run import MemberRules, Pairing, ScoreScale, SetRules
+from mizan_action.records.members import MemberRules, ScoreScale
+from mizan_action.records.run import Pairing, SetRules
 
 MEMBERS, TAGS = range(5), 10
 PULL_REQUESTS_A_BASE = 25

@@ -8,7 +8,8 @@ from mizan_action.calibration.record import Disagreement, MemberCalibration, Sai
 from mizan_action.calibration.thresholds import suggest_pass_mark, suggest_threshold
 from mizan_action.gate.cases import agrees, within_of
 from mizan_action.gate.highlights import TEXT_LIMIT, shown_inputs
-from mizan_action.records.run import MemberRules, SetRules
+from mizan_action.records.members import MemberRules
+from mizan_action.records.run import SetRules
 from mizan_action.support.text import shortened
 
 _MOST_DISAGREEMENTS = 200

@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from mizan_action.records.judgement import Record, Value
-from mizan_action.records.run import Agreement, Calls, Interval, JudgeUse, ScoreScale
+from mizan_action.records.members import Agreement, Interval, ScoreScale
+from mizan_action.records.run import Calls, JudgeUse
 
 CALIBRATION_FILE = "calibration.json"
 CALIBRATION_PAGE = "calibration.html"

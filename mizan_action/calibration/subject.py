@@ -10,7 +10,7 @@ from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded, load_manifest
 from mizan_action.manifests.project import PROJECT_FILE
 from mizan_action.reports.findings import as_table
-from mizan_action.sources.repository import Repository, find_set, shipped_root
+from mizan_action.sources.repository import Manifests, find_set, shipped_root
 from mizan_action.support import limits
 from mizan_action.support.errors import MizanError, UsageError
 from mizan_action.support.findings import Finding, Place, did_you_mean, has_errors
@@ -24,11 +24,11 @@ _ROW_FILES = (".jsonl", ".ndjson")
 class LabelledSet:
     name: str
     evalset: Loaded[EvalSet]
-    repository: Repository
+    repository: Manifests
     """The user's templates and settings, with the root that the set's files lie in."""
 
 
-def find_labelled_set(name: str, repository: Repository) -> LabelledSet:
+def find_labelled_set(name: str, repository: Manifests) -> LabelledSet:
     """Raises `UsageError` if `name` names nothing, and `MizanError` if what it names or uses is not valid."""
     of_rows = name.lower().endswith(_ROW_FILES) and is_file(name)
     subject = _of_rows(name, repository) if of_rows else _of_set(name, repository)
@@ -71,7 +71,7 @@ def _findings(subject: LabelledSet) -> list[Finding]:
     ]
 
 
-def _of_set(name: str, repository: Repository) -> LabelledSet:
+def _of_set(name: str, repository: Manifests) -> LabelledSet:
     try:
         evalset = find_set(repository, name)
     except UsageError:
@@ -87,14 +87,14 @@ def _of_set(name: str, repository: Repository) -> LabelledSet:
     raise UsageError(f"'{name}' is neither an eval set nor a JSONL file of labelled rows. {hint}")
 
 
-def _of_unloaded(name: str, repository: Repository) -> list[Finding]:
+def _of_unloaded(name: str, repository: Manifests) -> list[Finding]:
     """Why the set of this id or path did not load, if there is one."""
     paths = {draft.path for draft in repository.drafts if getattr(draft.value, "id", "") == name}
     paths |= {path for path in repository.unreadable if path.stem == name.partition("/")[2]} | {Path(name).resolve()}
     return [finding for finding in repository.findings if repository.root / finding.file in paths]
 
 
-def _of_rows(name: str, repository: Repository) -> LabelledSet:
+def _of_rows(name: str, repository: Manifests) -> LabelledSet:
     file = case_file(name, repository.root)
     members = [(line, {"metric": metric}) for metric, line in _first_lines(file.path, file.name).items()]
     return LabelledSet(file.name, file.as_set(members), replace(repository, root=file.root))

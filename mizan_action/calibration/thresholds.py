@@ -8,7 +8,7 @@ from fractions import Fraction
 from mizan_action.calibration.record import Group, PassMark, Threshold
 from mizan_action.gate import statistics
 from mizan_action.records.judgement import Judgement
-from mizan_action.records.run import MemberRules, ScoreScale
+from mizan_action.records.members import MemberRules, ScoreScale
 
 
 def rounded_down(value: float) -> float:

@@ -15,7 +15,7 @@ from mizan_action.support.errors import MizanError
 from mizan_action.support.text import counted, one_line
 
 if TYPE_CHECKING:
-    from mizan_action.sources.repository import Repository
+    from mizan_action.sources.repository import Manifests
     from mizan_action.support.findings import Finding
 
 pack = command_group("Make, fill and check a pack of templates.")
@@ -83,7 +83,7 @@ def _print_findings(findings: Sequence["Finding"]) -> None:
     print_line()
 
 
-def _dry_run(repository: "Repository") -> None:
+def _dry_run(repository: "Manifests") -> None:
     from mizan_action.evals.dry_run import try_templates
 
     failures = 0

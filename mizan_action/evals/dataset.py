@@ -11,7 +11,7 @@ from mizan_action.pipeline.options import RunOptions
 from mizan_action.pipeline.run import run
 from mizan_action.records.run import RunRecord
 from mizan_action.runner.judging import Progress
-from mizan_action.sources.repository import Repository
+from mizan_action.sources.repository import Manifests
 from mizan_action.support.errors import MizanError
 from mizan_action.support.settings import load_settings
 from mizan_action.validation.validate import in_order, validate_set
@@ -25,7 +25,7 @@ def run_dataset(metric: str, dataset: str, detail: bool, options: RunOptions, pr
     file = case_file(dataset, here.root)
     evalset = file.as_set([(1, {"metric": metric, **({"detail": True} if detail else {})})])
     template = Loaded(found.template, file.path, found.source, {})
-    repository = Repository(file.root, here.project_file, manifest_count=1)
+    repository = Manifests(file.root, here.project_file, manifest_count=1)
     repository.templates[metric], repository.sets[file.name] = template, evalset
     of_project = [finding for finding in here.findings if finding.file == PROJECT_FILE]
     checked = Validated(repository, in_order([*of_project, *validate_set(evalset, repository)]), None)

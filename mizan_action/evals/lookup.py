@@ -10,7 +10,7 @@ from mizan_action.manifests.lenient import portable_template
 from mizan_action.manifests.loader import load_manifest
 from mizan_action.manifests.project import PROJECT_FILE, Project
 from mizan_action.manifests.template import MetricTemplate
-from mizan_action.sources.repository import Repository, load_repository, shipped_template, shipped_template_paths
+from mizan_action.sources.repository import Manifests, load_repository, shipped_template, shipped_template_paths
 from mizan_action.support.errors import MizanError
 from mizan_action.support.findings import Unreadable, did_you_mean, refuse
 from mizan_action.support.settings import Settings
@@ -31,7 +31,7 @@ class Templates:
         self._roots = list(dict.fromkeys(root.resolve() for root in roots))
 
     @cached_property
-    def repositories(self) -> list[Repository]:
+    def repositories(self) -> list[Manifests]:
         return [load_repository(root) for root in self._roots]
 
     def default_model(self) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from mizan_action.gate import statistics
 from mizan_action.gate.cases import Judged, agrees
 from mizan_action.records.judgement import Value
-from mizan_action.records.run import Agreement, Confusion
+from mizan_action.records.members import Agreement, Confusion
 
 CHANCE_LEVEL = 0.05
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mizan_action.gate.pairs import Pair, groups_among
 from mizan_action.gate.set_scores import CaseMarks
 from mizan_action.records.judgement import Again
-from mizan_action.records.run import MemberRules
+from mizan_action.records.members import MemberRules
 
 MOST_TRIED = 20
 """For each member, each way."""

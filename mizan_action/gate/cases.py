@@ -5,7 +5,8 @@ from typing import NamedTuple, Protocol
 
 from mizan_action.metrics.aggregation import aggregate
 from mizan_action.records.judgement import ASSERTIONS, Value
-from mizan_action.records.run import MemberRules, SetRules
+from mizan_action.records.members import MemberRules
+from mizan_action.records.run import SetRules
 
 _ROUNDING = 1e-9
 

@@ -10,7 +10,7 @@ from mizan_action.gate.errors import keeps_failing, uncompared_marks
 from mizan_action.gate.highlights import Reader
 from mizan_action.gate.reasons import WAY_OUT, Reason, case_ids, commonest_error, listed, named, reason_key
 from mizan_action.gate.set_scores import Mark, Role
-from mizan_action.records.run import Change, ChangeStatus
+from mizan_action.records.members import Change, ChangeStatus
 from mizan_action.support.text import counted
 
 _MOST_IDS = 1_000

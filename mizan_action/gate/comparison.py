@@ -10,7 +10,8 @@ from mizan_action.gate.drops import Drop
 from mizan_action.gate.pairs import Pair, answer_pairs, judge_pairs
 from mizan_action.gate.set_scores import SetScores
 from mizan_action.records.judgement import Again
-from mizan_action.records.run import MemberRules, SetRules
+from mizan_action.records.members import MemberRules
+from mizan_action.records.run import SetRules
 
 # How a set divides its share of alpha, among the kinds of test that could raise an alarm in this run.
 _WEIGHTS = {"members": 7, "judges": 7, "tags": 2, "cases": 1}

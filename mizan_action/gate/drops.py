@@ -11,7 +11,7 @@ from typing import Literal
 
 from mizan_action.gate import statistics
 from mizan_action.gate.pairs import Pair, evidence
-from mizan_action.records.run import Change, ChangeStatus
+from mizan_action.records.members import Change, ChangeStatus
 
 LOOSEST_SUSPICION = 0.1
 """No drop with a larger p is worth judging again, unless alpha itself is larger."""

@@ -14,7 +14,8 @@ from mizan_action.gate.cases import assess_case
 from mizan_action.gate.pairs import answer_pairs
 from mizan_action.gate.set_scores import CaseMarks
 from mizan_action.metrics.aggregation import aggregate
-from mizan_action.records.run import MemberRules, SetRules
+from mizan_action.records.members import MemberRules
+from mizan_action.records.run import SetRules
 
 _RATES = (1, 2, 4, 8)
 """How boldly the bet on a drop is made, for a scale that is 1 wide. The stake is the mean of the four."""

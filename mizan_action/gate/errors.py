@@ -9,7 +9,8 @@ from mizan_action.gate.highlights import Reader
 from mizan_action.gate.reasons import WAY_OUT, Reason, commonest_error, reason_key
 from mizan_action.gate.set_scores import CaseMarks, Mark, SetScores
 from mizan_action.records.judgement import ASSERTIONS, Side
-from mizan_action.records.run import MemberRules, SetRules
+from mizan_action.records.members import MemberRules
+from mizan_action.records.run import SetRules
 from mizan_action.support.text import counted
 
 _LUCK_SHARE = 0.01

@@ -10,7 +10,8 @@ from mizan_action.gate.cases import Assessment, within_of
 from mizan_action.gate.changes import Changes
 from mizan_action.gate.set_scores import CaseMarks, SetScores
 from mizan_action.records.judgement import CriterionScore
-from mizan_action.records.run import Interval, MemberResult, MemberRules, SetRules, TagResult
+from mizan_action.records.members import Interval, MemberResult, MemberRules
+from mizan_action.records.run import SetRules, TagResult
 
 _MOST_TAGS = 200
 

@@ -10,7 +10,8 @@ from mizan_action.gate.cases import Assessment, agrees, assess_case, falls_short
 from mizan_action.gate.set_scores import CaseMarks, Mark
 from mizan_action.metrics.verdict_types import distance
 from mizan_action.records.judgement import ASSERTIONS, Judgement
-from mizan_action.records.run import Highlight, HighlightKind, MemberRules, SetRules
+from mizan_action.records.members import MemberRules
+from mizan_action.records.run import Highlight, HighlightKind, SetRules
 from mizan_action.support.text import shortened
 
 Reader = Callable[[int], Judgement]

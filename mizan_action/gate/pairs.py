@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mizan_action.gate.cases import agrees
 from mizan_action.gate.set_scores import CaseMarks
 from mizan_action.records.judgement import Again
-from mizan_action.records.run import MemberRules
+from mizan_action.records.members import MemberRules
 
 TIE = 0.5
 

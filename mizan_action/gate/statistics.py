@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import cache
 
-from mizan_action.records.run import Interval
+from mizan_action.records.members import Interval
 
 _Z95 = statistics.NormalDist().inv_cdf(0.975)
 _MOST_CONVOLVED = 4_000

@@ -12,7 +12,8 @@ from mizan_action.gate.highlights import Pick, Reader, pick_highlights
 from mizan_action.gate.reasons import Reason, case_ids, commonest_error, named, reason_key
 from mizan_action.gate.set_scores import CaseMarks, SetScores
 from mizan_action.gate.usage import exceeded_limits, unknown_usage, usage_figures
-from mizan_action.records.run import MemberResult, MemberRules, QuarantinedCase, SetResult, SetRules, StoppedEarly
+from mizan_action.records.members import MemberResult, MemberRules
+from mizan_action.records.run import QuarantinedCase, SetResult, SetRules, StoppedEarly
 from mizan_action.support.text import counted
 
 Cases = Sequence[tuple[CaseMarks, Assessment]]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mizan_action.history.past_runs import PastMember, SetCases
 from mizan_action.judges.local.source import EARLIER_MODEL, source_of
-from mizan_action.records.run import Difference
+from mizan_action.records.members import Difference
 from mizan_action.support.text import counted
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mizan_action.history.night_comparison import ScoreGap, Scores, gap_between
 from mizan_action.history.past_runs import Watch
-from mizan_action.records.run import DriftKind, DriftStatus
+from mizan_action.records.members import DriftKind, DriftStatus
 
 FALSE_ALARMS = 0.005
 """The share of nights on which a run with no real change may raise an alarm."""

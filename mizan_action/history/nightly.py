@@ -12,7 +12,8 @@ from mizan_action.history.differences import case_differences, judge_differences
 from mizan_action.history.drift import DriftLimits, NightTest, accepted, next_night, unstable_cases
 from mizan_action.history.night_comparison import ScoreGap, Scores
 from mizan_action.history.past_runs import MemberCases, PastCases, PastMember, PastRun, SetCases, Watch
-from mizan_action.records.run import Drift, MemberResult, RunRecord, SetResult
+from mizan_action.records.members import Drift, MemberResult
+from mizan_action.records.run import RunRecord, SetResult
 
 REMEMBERED_NIGHTS = 60
 """How many nights are read. A member that is in none of them starts a new reference."""

@@ -7,16 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from mizan_action.records.judgement import Record
-from mizan_action.records.run import (
-    AssertionCounts,
-    Calls,
-    Drift,
-    DriftKind,
-    Interval,
-    JudgeUse,
-    RunVerdict,
-    ScoreScale,
-)
+from mizan_action.records.members import Drift, DriftKind, Interval, ScoreScale
+from mizan_action.records.run import AssertionCounts, Calls, JudgeUse, RunVerdict
 
 RUN_ID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
 """A ULID, so that the order of ids is the order of time."""

@@ -23,7 +23,8 @@ from mizan_action.history.past_runs import (
 from mizan_action.metrics.aggregation import aggregate
 from mizan_action.records.folder import read_judgements
 from mizan_action.records.judgement import ASSERTIONS, Value
-from mizan_action.records.run import MemberResult, RunRecord, SetResult
+from mizan_action.records.members import MemberResult
+from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.judged_cases import JudgedCase, judged_cases
 from mizan_action.support.text import one_line, shortened
 

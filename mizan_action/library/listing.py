@@ -5,7 +5,7 @@ from typing import Literal
 
 from mizan_action.metrics.base import Template
 from mizan_action.records.judgement import Record
-from mizan_action.sources.repository import Repository, shipped_template, shipped_template_paths
+from mizan_action.sources.repository import Manifests, shipped_template, shipped_template_paths
 from mizan_action.validation.validate import validate
 
 Source = Literal["repository", "import", "shipped"]
@@ -30,7 +30,7 @@ class ListedTemplate(Record):
     description: str
 
 
-class Listing(Record):
+class Inventory(Record):
     format: Literal[1] = 1
     sets: list[ListedSet] = []
     templates: list[ListedTemplate] = []
@@ -38,9 +38,9 @@ class Listing(Record):
     """Of validation. A manifest that does not load is not listed."""
 
 
-def listing(repository: Repository) -> Listing:
+def listing(repository: Manifests) -> Inventory:
     findings = validate(repository) if repository.manifest_count else []
-    found = Listing(errors=sum(finding.severity == "error" for finding in findings))
+    found = Inventory(errors=sum(finding.severity == "error" for finding in findings))
     for name, evalset in sorted(repository.sets.items()):
         spec, counts = evalset.value.spec, repository.case_counts.get(evalset.path)
         found.sets.append(

@@ -11,7 +11,7 @@ from mizan_action.manifests.lenient import is_portable_id
 from mizan_action.manifests.pack import NAMESPACE_PATTERN, PACK_FILE
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.writer import dump_yaml, replace_text, template_yaml
-from mizan_action.sources.repository import Repository, pack_folders
+from mizan_action.sources.repository import Manifests, pack_folders
 from mizan_action.support.errors import MizanError
 from mizan_action.support.findings import Finding
 from mizan_action.validation.validate import validate
@@ -78,7 +78,7 @@ def _write(folder: Path, files: dict[str, MetricTemplate]) -> None:
         raise MizanError(f"Cannot write to {folder}: {error.strerror}.") from None
 
 
-def pack_findings(repository: Repository) -> list[Finding]:
+def pack_findings(repository: Manifests) -> list[Finding]:
     """As in the original Mizan, a pack with nothing in it yet passes."""
     if not pack_folders(repository.root):
         raise MizanError(f"no packs found in {repository.root / 'packs'}. Make one with 'mizan pack init'.")

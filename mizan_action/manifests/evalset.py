@@ -82,7 +82,7 @@ class AgreementGate(Model):
     """How near to its label a number must be to agree. By default an eighth of the scale: 0.5 on 1 to 5."""
 
 
-class Latency(Model):
+class LatencyLimit(Model):
     """The most seconds that the target's answers may take."""
 
     mean: Annotated[Limit, Hashed.NO, Loosens.IF_RAISED] = None
@@ -93,7 +93,7 @@ class Latency(Model):
     max: Annotated[Limit, Hashed.NO, Loosens.IF_RAISED] = None
 
 
-class Cost(Latency):
+class Cost(LatencyLimit):
     """The most US dollars that the target's answers may cost."""
 
     total: Annotated[Limit, Hashed.NO, Loosens.IF_RAISED] = None
@@ -132,7 +132,7 @@ class EvalSetSpec(Model):
     """Tests that every case must pass. A case can have its own too."""
     pass_rate: Annotated[Share, Hashed.NO, Loosens.IF_LOWERED] = 1
     """The share of cases whose assertions must all hold."""
-    latency: Latency = Field(default_factory=Latency)
+    latency: LatencyLimit = Field(default_factory=LatencyLimit)
     cost: Cost = Field(default_factory=Cost)
     aggregation: Aggregation = Field(default_factory=Aggregation)
     regression: Regression = Field(default_factory=Regression)

@@ -14,7 +14,7 @@ from mizan_action.runner.judging import RunPlan
 from mizan_action.runner.loosening import repository_loosenings, set_loosenings
 from mizan_action.runner.pairing import former_sets, pair_cases, were_replaced
 from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan, plan_set
-from mizan_action.sources.repository import Repository
+from mizan_action.sources.repository import Manifests
 from mizan_action.support.errors import MizanError
 from mizan_action.support.text import counted, shortened
 from mizan_action.targets.kinds import kind_of
@@ -25,7 +25,7 @@ from mizan_action.validation.layout import unread_sets
 _LONGEST_DIFF = 6_000
 
 
-def compare_with(baseline: Baseline, head: Repository, planned: RunPlan, selection: Selection, policy: Policy) -> None:
+def compare_with(baseline: Baseline, head: Manifests, planned: RunPlan, selection: Selection, policy: Policy) -> None:
     """Give each plan its base side, and list what was loosened."""
     plans = planned.sets
     if (base := baseline.repository) is None:
@@ -72,7 +72,7 @@ def _why_whole(planned: RunPlan, selection: Selection, policy: Policy) -> str:
     return next((reason for reason, applies in reasons.items() if applies), "") if policy.may_stop_early else ""
 
 
-def _moved_out_of_reach(gone: Sequence[Loaded[EvalSet]], base: Repository, head: Repository) -> Iterator[str]:
+def _moved_out_of_reach(gone: Sequence[Loaded[EvalSet]], base: Manifests, head: Manifests) -> Iterator[str]:
     """A set that was moved to where it is not read has stopped gating, though nobody removed it."""
     if not gone:
         return
@@ -162,14 +162,14 @@ def add_base(record: RunRecord, checked: Validated, *, enforce_loosening: bool) 
         record.loosening_fails = is_strict and bool(record.loosened)
 
 
-def template_changes(base: Repository, head: Repository) -> list[TemplateChange]:
+def template_changes(base: Manifests, head: Manifests) -> list[TemplateChange]:
     specs = [each.value.spec for each in head.sets.values()]
     covered = {member.metric for spec in specs if spec.cases is not None for member in spec.members}
     changes = sorted(_template_changes(base, head), key=lambda change: change.id)
     return [change.model_copy(update={"covered": change.id in covered}) for change in changes]
 
 
-def _template_changes(base: Repository, head: Repository) -> Iterator[TemplateChange]:
+def _template_changes(base: Manifests, head: Manifests) -> Iterator[TemplateChange]:
     for name in head.templates.keys() - base.templates.keys():
         added = head.templates[name]
         yield TemplateChange(id=name, status="added", file=added.file, version=added.value.metadata.version)

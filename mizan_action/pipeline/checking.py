@@ -9,7 +9,7 @@ from mizan_action.manifests.target import target_kinds
 from mizan_action.metrics.kinds import kind_of
 from mizan_action.pipeline.options import Revisions
 from mizan_action.records.run import Base, Loosening
-from mizan_action.sources.repository import Repository, load_repository
+from mizan_action.sources.repository import Manifests, load_repository
 from mizan_action.sources.revisions import checked_out, fetch_commit, merge_base
 from mizan_action.sources.submodules import add_submodules
 from mizan_action.support.errors import UsageError
@@ -25,7 +25,7 @@ class Baseline:
     """The base as far as it could be had, and what comparing with it has turned up."""
 
     base: Base
-    repository: Repository | None = None
+    repository: Manifests | None = None
     """None if the base could not be fetched."""
     loosened: list[Loosening] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Baseline:
 
 @dataclass
 class Validated:
-    repository: Repository
+    repository: Manifests
     findings: list[Finding]
     baseline: Baseline | None
 
@@ -66,9 +66,7 @@ def validated(root: Path, revisions: Revisions, *, validate_only: bool) -> Itera
         yield Validated(repository, findings, baseline)
 
 
-def _open_baseline(
-    root: Path, revisions: Revisions, head: Repository, submodules: bool, cleanup: ExitStack
-) -> Baseline:
+def _open_baseline(root: Path, revisions: Revisions, head: Manifests, submodules: bool, cleanup: ExitStack) -> Baseline:
     try:
         commit = fetch_commit(root, revisions.base)
         if not revisions.exact_base:
@@ -86,7 +84,7 @@ def _open_baseline(
     return baseline
 
 
-def _runs_code(repository: Repository) -> bool:
+def _runs_code(repository: Manifests) -> bool:
     """Whether it runs code, which may read files outside the manifests' folder and so needs a whole checkout."""
     of_checks = (each for counts in repository.case_counts.values() for each in counts.templates.values() if each)
     if any(kind_of(each).runs_code for each in (*of_checks, *(own.value for own in repository.templates.values()))):
@@ -96,7 +94,7 @@ def _runs_code(repository: Repository) -> bool:
     return any(target_kinds().kind_of(target).runs_code for target in targets if target)
 
 
-def _load_base(root: Path, commit: str, whole: bool, submodules: bool, cleanup: ExitStack) -> Repository:
+def _load_base(root: Path, commit: str, whole: bool, submodules: bool, cleanup: ExitStack) -> Manifests:
     """Raises `GitError`."""
     earlier = cleanup.enter_context(checked_out(root, commit, whole=whole))
     absent = add_submodules(root, commit, earlier, whole=whole) if submodules else []

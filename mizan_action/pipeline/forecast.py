@@ -18,7 +18,8 @@ from mizan_action.pipeline.options import RunOptions
 from mizan_action.pipeline.prepare import plan_run
 from mizan_action.records.forecast import Forecast, MemberForecast, SetForecast
 from mizan_action.records.judgement import Judgement
-from mizan_action.records.run import Calls, MemberRules
+from mizan_action.records.members import MemberRules
+from mizan_action.records.run import Calls
 from mizan_action.runner.execute import Recorder, judge_sets
 from mizan_action.runner.judging import RunPlan
 from mizan_action.runner.plan import PlannedMember, SetPlan

@@ -14,7 +14,7 @@ from mizan_action.pipeline.checking import Validated
 from mizan_action.pipeline.options import Policy, Selection
 from mizan_action.runner.judging import RunPlan
 from mizan_action.runner.plan import PlannedMember, SetPlan, plan_set
-from mizan_action.sources.repository import Repository, find_set
+from mizan_action.sources.repository import Manifests, find_set
 from mizan_action.support.errors import UsageError
 from mizan_action.support.findings import did_you_mean, has_errors
 from mizan_action.targets.sides import Sides
@@ -48,7 +48,7 @@ def plan_run(checked: Validated, judges: Judges, selection: Selection, policy: P
     return replace(planned, sets=[]) if selection.validate_only else planned
 
 
-def _chosen(repository: Repository, names: Sequence[str]) -> list[Loaded[EvalSet]]:
+def _chosen(repository: Manifests, names: Sequence[str]) -> list[Loaded[EvalSet]]:
     named = [find_set(repository, name) for name in names]
     return list({each.value.id: each for each in named or repository.sets.values()}.values())
 

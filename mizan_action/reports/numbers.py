@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from mizan_action.records.judgement import Value
-from mizan_action.records.run import Calls, Interval
+from mizan_action.records.members import Interval
+from mizan_action.records.run import Calls
 from mizan_action.support.text import counted
 
 ABSENT = "—"

@@ -3,7 +3,8 @@
 import logging
 import shlex
 
-from mizan_action.records.run import MemberResult, RunRecord, SetResult
+from mizan_action.records.members import MemberResult
+from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.results.record import SET_RUN, AutoraterRef, Outcome, Result, invocation_of, template_ref
 from mizan_action.results.store import ResultsStore
 from mizan_action.support.errors import MizanError

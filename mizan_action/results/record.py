@@ -16,7 +16,7 @@ from ulid import ULID
 
 from mizan_action.cases.values import as_text
 from mizan_action.judges.media import Media
-from mizan_action.records.run import MemberRules
+from mizan_action.records.members import MemberRules
 from mizan_action.support import limits
 from mizan_action.support.build import current_build
 from mizan_action.support.settings import Settings

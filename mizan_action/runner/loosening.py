@@ -15,7 +15,7 @@ from mizan_action.metrics.binding import BoundMember
 from mizan_action.metrics.code import CodeMetric
 from mizan_action.records.run import Loosening
 from mizan_action.runner.plan import BaseSide, PlannedMember, SetPlan
-from mizan_action.sources.repository import Repository
+from mizan_action.sources.repository import Manifests
 from mizan_action.support.findings import Place
 from mizan_action.support.text import counted
 from mizan_action.targets.kinds import KINDS
@@ -23,7 +23,7 @@ from mizan_action.targets.kinds import KINDS
 Change = tuple[Place, str]
 
 
-def repository_loosenings(base: Repository, head: Repository, gone: Sequence[Loaded[EvalSet]]) -> Iterator[Loosening]:
+def repository_loosenings(base: Manifests, head: Manifests, gone: Sequence[Loaded[EvalSet]]) -> Iterator[Loosening]:
     """What is loosened outside any one set of the head."""
     place = head.project_file.at if head.project_file else lambda *_: Place("mizan.yaml")
     if base.project.loosening == "fail" and head.project.loosening != "fail":

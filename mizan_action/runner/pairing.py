@@ -9,13 +9,13 @@ from mizan_action.cases.values import as_json
 from mizan_action.manifests.evalset import EvalSet
 from mizan_action.manifests.loader import Loaded
 from mizan_action.records.run import Pairing
-from mizan_action.sources.repository import Repository
+from mizan_action.sources.repository import Manifests
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 
-def former_sets(base: Repository, head: Repository) -> dict[str, Loaded[EvalSet]]:
+def former_sets(base: Manifests, head: Manifests) -> dict[str, Loaded[EvalSet]]:
     """For the id of each set of the head, the same set at the base.
 
     One whose id changed is known by its file. If that moved too, the next thing that only one set shares decides.

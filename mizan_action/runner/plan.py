@@ -29,8 +29,9 @@ from mizan_action.metrics.binding import (
 from mizan_action.metrics.code import CodeMetric
 from mizan_action.metrics.kinds import kind_of
 from mizan_action.metrics.verdict_types import Number
-from mizan_action.records.run import MemberRules, ScoreScale, SetRules
-from mizan_action.sources.repository import Repository
+from mizan_action.records.members import MemberRules, ScoreScale
+from mizan_action.records.run import SetRules
+from mizan_action.sources.repository import Manifests
 from mizan_action.targets.base import Target
 
 USUAL_WITHIN = 0.5
@@ -189,7 +190,7 @@ class BaseSide:
 
 
 def plan_set(
-    repository: Repository, evalset: Loaded[EvalSet], judges: Judges, model: str = "", tags: Sequence[str] = ()
+    repository: Manifests, evalset: Loaded[EvalSet], judges: Judges, model: str = "", tags: Sequence[str] = ()
 ) -> SetPlan:
     """Raises `MizanError` if the set is not valid."""
     spec, metadata = evalset.value.spec, evalset.value.metadata
@@ -240,7 +241,7 @@ def plan_set(
 
 
 def _plan_scorer(
-    repository: Repository, spec: EvalSetSpec, name: str, own: MetricTemplate | None, judges: Judges, model: str
+    repository: Manifests, spec: EvalSetSpec, name: str, own: MetricTemplate | None, judges: Judges, model: str
 ) -> PlannedMember:
     """A check's own template gets its values from the check, so the set's `inputs` do not apply to it."""
     template = own or (loaded.value if (loaded := repository.template(name)) else None)
@@ -249,7 +250,7 @@ def _plan_scorer(
 
 
 def plan_member(
-    repository: Repository,
+    repository: Manifests,
     spec: EvalSetSpec,
     member: Member,
     template: MetricTemplate | None,

@@ -10,7 +10,8 @@ from mizan_action.gate.highlights import Pick
 from mizan_action.gate.set_scores import Mark, SetScores
 from mizan_action.gate.verdict import decide_set
 from mizan_action.records.judgement import Judgement
-from mizan_action.records.run import MemberRules, SetResult, SetRules
+from mizan_action.records.members import MemberRules
+from mizan_action.records.run import SetResult, SetRules
 from mizan_action.runner.journal import Journal
 
 _MOST_WARNINGS = 10

@@ -22,7 +22,7 @@ from mizan_action.support.findings import Finding, did_you_mean
 
 
 @dataclass
-class Repository:
+class Manifests:
     """The manifests of one folder. Whatever failed to load is in `findings`."""
 
     root: Path
@@ -51,11 +51,11 @@ class Repository:
         return self.templates.get(template_id) or self.imported.get(template_id) or shipped_template(template_id)
 
 
-def load_repository(folder: Path | str = ".") -> Repository:
+def load_repository(folder: Path | str = ".") -> Manifests:
     root = Path(folder).resolve()
     if not root.is_dir():
         raise UsageError(f"'{folder}' is not a directory. Name the folder that holds packs/ or templates/.")
-    repository = Repository(root)
+    repository = Manifests(root)
     if is_real_file(root / PROJECT_FILE):
         _add_manifest(repository, root / PROJECT_FILE, Project)
     for path in manifest_paths(root):
@@ -66,7 +66,7 @@ def load_repository(folder: Path | str = ".") -> Repository:
     return repository
 
 
-def find_set(repository: Repository, name: str) -> Loaded[EvalSet]:
+def find_set(repository: Manifests, name: str) -> Loaded[EvalSet]:
     """Finds a set by its id, or by its file's path from the current folder or from the repository's root."""
     if name in repository.sets:
         return repository.sets[name]
@@ -77,7 +77,7 @@ def find_set(repository: Repository, name: str) -> Loaded[EvalSet]:
     raise UsageError(f"'{name}' is no eval set of this repository. {did_you_mean(name, repository.sets, known)}")
 
 
-def _add_manifest(repository: Repository, path: Path, model: type[Project] | None = None) -> None:
+def _add_manifest(repository: Manifests, path: Path, model: type[Project] | None = None) -> None:
     loaded, findings = load_draft(path, path.relative_to(repository.root).as_posix(), model)
     repository.findings += findings
     repository.manifest_count += model is None and path.name != PACK_FILE
@@ -97,7 +97,7 @@ def _add_manifest(repository: Repository, path: Path, model: type[Project] | Non
             repository.drafts.append(loaded)
 
 
-def _forget_case_files(repository: Repository) -> None:
+def _forget_case_files(repository: Manifests) -> None:
     """A YAML file of cases may lie beside the set that names it, where it is taken at first for a manifest."""
     if not repository.unreadable:
         return

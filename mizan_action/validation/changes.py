@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from mizan_action.manifests.lock import Fingerprint
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.manifests.versions import is_strict_version, version_order
-from mizan_action.sources.repository import Repository
+from mizan_action.sources.repository import Manifests
 from mizan_action.support.findings import Finding
 
 
-def changed_ids(base: Repository, head: Repository) -> list[str]:
+def changed_ids(base: Manifests, head: Manifests) -> list[str]:
     shared = sorted(base.templates.keys() & head.templates.keys())
     return [name for name in shared if differ(base.templates[name].value, head.templates[name].value)]
 
@@ -19,7 +19,7 @@ def differ(one: MetricTemplate, other: MetricTemplate) -> bool:
     return Fingerprint.of(one) != Fingerprint.of(other)
 
 
-def version_findings(base: Repository, head: Repository) -> Iterator[Finding]:
+def version_findings(base: Manifests, head: Manifests) -> Iterator[Finding]:
     if not head.project.require_version_bump:
         return
     for name in changed_ids(base, head):

@@ -8,7 +8,7 @@ from mizan_action.cases.counts import CaseCounts
 from mizan_action.manifests.evalset import EvalSet, EvalSetSpec
 from mizan_action.manifests.loader import Loaded
 from mizan_action.metrics.binding import BoundMember
-from mizan_action.sources.repository import Repository
+from mizan_action.sources.repository import Manifests
 from mizan_action.support.findings import Finding, Place
 
 
@@ -37,7 +37,7 @@ class CaseContents:
 @dataclass
 class CheckedSet:
     manifest: Loaded[EvalSet]
-    repository: Repository
+    repository: Manifests
     members: dict[int, BoundMember] = field(default_factory=dict)
     """By position, for those that could be bound."""
     contents: CaseContents = field(default_factory=CaseContents)

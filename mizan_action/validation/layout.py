@@ -10,7 +10,7 @@ from pathlib import Path
 from mizan_action.manifests.loader import read_document
 from mizan_action.manifests.pack import PACK_FILE
 from mizan_action.manifests.project import PROJECT_FILE
-from mizan_action.sources.repository import Repository, pack_folders, yaml_files
+from mizan_action.sources.repository import Manifests, pack_folders, yaml_files
 from mizan_action.support import limits
 from mizan_action.support.findings import Finding, Place, Unreadable, did_you_mean
 
@@ -21,7 +21,7 @@ _MANIFEST_WORD = re.compile(rb"evalset|metrictemplate|members", re.IGNORECASE)
 _KIND_LINE = re.compile(rb"^[^\s\w#-]{0,4}kind\W{1,20}(evalset|metrictemplate)\b", re.IGNORECASE | re.MULTILINE)
 
 
-def no_manifests(repository: Repository) -> Iterator[Finding]:
+def no_manifests(repository: Manifests) -> Iterator[Finding]:
     if not repository.manifest_count:
         message = f"No template or eval set was found. They are looked for in {_WHERE}."
         yield Place(".").error("no-manifests", message, _where_they_are(repository.root))
@@ -50,7 +50,7 @@ def _move_hint(stray: Path) -> str:
     return f"{there} Name the folder '{(pack.parents[1] if pack.parent.name == 'packs' else pack).as_posix()}'."
 
 
-def ignored_files(repository: Repository) -> Iterator[Finding]:
+def ignored_files(repository: Manifests) -> Iterator[Finding]:
     root = repository.root
     packs = pack_folders(root)
     read = {pack / name for pack in packs for name in _FOLDERS} | {root / "evalsets"}

@@ -9,7 +9,7 @@ from mizan_action.metrics.base import MetricError, Options
 from mizan_action.metrics.binding import BoundMember, bind_member
 from mizan_action.metrics.kinds import kind_of, metric_for
 from mizan_action.metrics.rules import sentences
-from mizan_action.sources.repository import Repository, shipped_template_paths
+from mizan_action.sources.repository import Manifests, shipped_template_paths
 from mizan_action.support import limits
 from mizan_action.support.findings import Finding, Place, did_you_mean
 from mizan_action.validation.checked_set import CheckedSet
@@ -34,7 +34,7 @@ def bind_members(checked: CheckedSet) -> Iterator[Finding]:
                 yield from _unbound(checked, index, template, error)
 
 
-def _template(repository: Repository, template_id: str) -> MetricTemplate | None:
+def _template(repository: Manifests, template_id: str) -> MetricTemplate | None:
     drafts = (
         draft for draft in repository.drafts if isinstance(draft.value, MetricTemplate) and draft.is_sound("spec")
     )
@@ -62,14 +62,14 @@ def _unbound(checked: CheckedSet, index: int, template: MetricTemplate, error: M
     yield checked.at("members", index, key).error("member-option", *sentences(error, fix))
 
 
-def _missing(repository: Repository, template_id: str, place: Place) -> Iterator[Finding]:
+def _missing(repository: Manifests, template_id: str, place: Place) -> Iterator[Finding]:
     if not _failed_to_load(repository, template_id):
         known = [*repository.templates, *repository.imported, *shipped_template_paths()]
         fix = did_you_mean(template_id, known, "Add it to a pack, or name its source under 'imports' in mizan.yaml.")
         yield place.warning("missing-template", f"No template has the id '{template_id}'.", fix)
 
 
-def _failed_to_load(repository: Repository, template_id: str) -> bool:
+def _failed_to_load(repository: Manifests, template_id: str) -> bool:
     drafts = [draft for draft in repository.drafts if isinstance(draft.value, MetricTemplate)]
     if any(draft.value.id == template_id for draft in drafts):
         return True

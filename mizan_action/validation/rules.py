@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import Rules
 from mizan_action.metrics.kinds import KINDS, added_keys, kind_of
-from mizan_action.sources.repository import Repository
+from mizan_action.sources.repository import Manifests
 from mizan_action.support.findings import Finding
 from mizan_action.validation import (
     assertions,
@@ -25,7 +25,7 @@ from mizan_action.validation import (
 _PROMPT = "spec.inputs spec.metricPromptTemplate spec.systemInstruction"
 _GATE = "spec.members spec.aggregation"
 
-REPOSITORY_RULES: tuple[Callable[[Repository], Iterable[Finding]], ...] = (layout.no_manifests, layout.ignored_files)
+REPOSITORY_RULES: tuple[Callable[[Manifests], Iterable[Finding]], ...] = (layout.no_manifests, layout.ignored_files)
 PROJECT_RULES: Rules = {names.project_judges: ""}
 PACK_RULES: Rules = {names.pack_name: "metadata.name", names.version_format: "metadata.version"}
 IDENTITY_RULES: Rules = {names.id_format: "metadata.id", names.version_format: "metadata.version"}

@@ -9,7 +9,7 @@ from mizan_action.manifests.loader import Loaded
 from mizan_action.manifests.pack import Pack
 from mizan_action.manifests.template import MetricTemplate
 from mizan_action.metrics.base import Rules
-from mizan_action.sources.repository import Repository
+from mizan_action.sources.repository import Manifests
 from mizan_action.support.findings import Finding
 from mizan_action.validation import rules
 from mizan_action.validation.checked_set import CheckedSet
@@ -18,7 +18,7 @@ from mizan_action.validation.variants import variant_faults
 _FINDINGS_PER_RULE = 1000
 
 
-def validate(repository: Repository) -> list[Finding]:
+def validate(repository: Manifests) -> list[Finding]:
     """Every finding of the repository's manifests and cases, by file and line."""
     findings = list(repository.findings)
     for rule in rules.REPOSITORY_RULES:
@@ -36,7 +36,7 @@ def validate_template(template: Loaded[MetricTemplate]) -> list[Finding]:
     return in_order(_applied(rules.template_rules(template.value), template, template))
 
 
-def validate_set(evalset: Loaded[EvalSet], repository: Repository) -> list[Finding]:
+def validate_set(evalset: Loaded[EvalSet], repository: Manifests) -> list[Finding]:
     def apply(table: Rules, checked: CheckedSet) -> Iterator[Finding]:
         return _applied(table, checked.manifest, checked)
 
@@ -49,7 +49,7 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(dict.fromkeys(findings), key=lambda finding: (finding.file, finding.line, finding.severity))
 
 
-def _of_manifest(manifest: Loaded[Any], repository: Repository) -> Iterator[Finding]:
+def _of_manifest(manifest: Loaded[Any], repository: Manifests) -> Iterator[Finding]:
     if isinstance(manifest.value, MetricTemplate):
         yield from validate_template(manifest)
     elif isinstance(manifest.value, EvalSet):

@@ -15,10 +15,11 @@ from mizan_action.pipeline.options import RunOptions
 from mizan_action.pipeline.run import run
 from mizan_action.records.folder import JOURNAL_FILE, read_judgements
 from mizan_action.records.judgement import ASSERTIONS
-from mizan_action.records.run import RunRecord, ScoreScale, SetResult
+from mizan_action.records.members import ScoreScale
+from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.findings import as_table
 from mizan_action.runner.judging import Progress
-from mizan_action.sources.repository import Repository, find_set
+from mizan_action.sources.repository import Manifests, find_set
 from mizan_action.support.errors import MizanError, UsageError
 from mizan_action.support.findings import did_you_mean, has_errors
 from mizan_action.variants.ranking import Scores, against_first, winner
@@ -50,7 +51,7 @@ def variants_as_sets(root: Path, name: str, wanted: Sequence[str]) -> tuple[str,
     return evalset.value.id, replace(checked, repository=replace(checked.repository, sets=sets, case_counts={}))
 
 
-def _refuse_stored_answers(repository: Repository, evalset: Loaded[EvalSet], sets: dict[str, Loaded[EvalSet]]) -> None:
+def _refuse_stored_answers(repository: Manifests, evalset: Loaded[EvalSet], sets: dict[str, Loaded[EvalSet]]) -> None:
     """A variant that leaves another's output unfilled would be scored on the cases' own column of that name."""
     counts = repository.case_counts.get(evalset.path)
     stored = {*(counts.columns if counts else ()), *evalset.value.spec.defaults}

@@ -6,7 +6,7 @@ from mizan_action.gate import statistics
 from mizan_action.gate.drops import Drop
 from mizan_action.gate.pairs import Pair
 from mizan_action.gate.set_scores import CaseMarks
-from mizan_action.records.run import Change, ChangeStatus
+from mizan_action.records.members import Change, ChangeStatus
 
 Scores = Mapping[int, tuple[CaseMarks, float]]
 """One variant's scores by one measure, by the position of the case."""

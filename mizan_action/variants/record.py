@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from mizan_action.records.judgement import Record
-from mizan_action.records.run import AssertionCounts, Calls, Change, Interval, JudgeUse
+from mizan_action.records.members import Change, Interval
+from mizan_action.records.run import AssertionCounts, Calls, JudgeUse
 
 COMPARISON_FILE, COMPARISON_PAGE, COMPARISON_MARKDOWN = "compare.json", "compare.html", "compare.md"
 

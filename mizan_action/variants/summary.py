@@ -1,7 +1,7 @@
 """What a comparison says, for the terminal, for Markdown and for the top of its page."""
 
 from mizan_action.gate.usage import shown_usage
-from mizan_action.records.run import Change
+from mizan_action.records.members import Change
 from mizan_action.reports.document import Block, Cell, Lead, Line, Paragraph, cell, code, joined, line, strong, table
 from mizan_action.reports.numbers import between, number, p_value, percent, signed, spending
 from mizan_action.reports.scorecard.closing import smoke_test_caveats

@@ -13,7 +13,7 @@ from mizan_action.calibration.figures import latency
 from mizan_action.calibration.thresholds import rounded_down, suggest_pass_mark
 from mizan_action.gate.statistics import paired_share_interval, share_interval
 from mizan_action.records.judgement import Judgement
-from mizan_action.records.run import MemberRules
+from mizan_action.records.members import MemberRules
 from tests.calibration.judges import calibrate, flags, labelled_rows, wrong_on
 from tests.repos import mizan
 

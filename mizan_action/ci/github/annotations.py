@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from mizan_action.gate.cases import falls_short
 from mizan_action.gate.reasons import listed
 from mizan_action.gate.run_verdict import is_accepted
-from mizan_action.records.run import Highlight, MemberResult, RunRecord, SetResult
+from mizan_action.records.members import MemberResult
+from mizan_action.records.run import Highlight, RunRecord, SetResult
 from mizan_action.reports.document import plain
 from mizan_action.reports.scorecard.highlights import what_happened
 from mizan_action.support.findings import Finding, Place

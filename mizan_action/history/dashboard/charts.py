@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from mizan_action.records.run import Interval
+from mizan_action.records.members import Interval
 from mizan_action.reports.document import Tone, printable
 from mizan_action.reports.numbers import exact, number, percent
 from mizan_action.reports.plots import element, svg

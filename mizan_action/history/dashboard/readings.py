@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mizan_action.gate.statistics import share_interval
 from mizan_action.history.past_runs import PastMember, PastSet
-from mizan_action.records.run import Interval
+from mizan_action.records.members import Interval
 from mizan_action.reports.numbers import ABSENT, between, number, percent
 from mizan_action.support.text import counted
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from mizan_action.history.dashboard.readings import apparent_scale, set_reading
 from mizan_action.history.differences import judge_differences
 from mizan_action.history.past_runs import PastMember, PastRun, PastSet, open_drifts
-from mizan_action.records.run import Interval
+from mizan_action.records.members import Interval
 from mizan_action.reports.document import Line, Tone, code, joined, line
 from mizan_action.reports.scorecard.drift import difference_text
 from mizan_action.reports.scorecard.opening import VERDICT_TONES

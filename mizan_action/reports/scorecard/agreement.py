@@ -1,7 +1,8 @@
 """How far a set's judges can be trusted: agreement with the labels, and the biases of a pairwise judge."""
 
 from mizan_action.gate.cases import falls_short, within_of
-from mizan_action.records.run import Agreement, MemberResult, SetResult
+from mizan_action.records.members import Agreement, MemberResult
+from mizan_action.records.run import SetResult
 from mizan_action.reports.document import Block, Fold, Line, Paragraph, cell, code, joined, line, strong, table
 from mizan_action.reports.numbers import between, exact, number, percent
 from mizan_action.reports.scorecard.members import change_cells, change_note

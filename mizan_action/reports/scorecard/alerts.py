@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from mizan_action.records.run import MemberResult, RunRecord, SetResult
+from mizan_action.records.members import MemberResult
+from mizan_action.records.run import RunRecord, SetResult
 from mizan_action.reports.document import Line, code, joined, line, strong
 from mizan_action.support.text import counted, one_line
 

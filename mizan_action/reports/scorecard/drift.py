@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mizan_action.records.run import Difference, Drift, DriftStatus
+from mizan_action.records.members import Difference, Drift, DriftStatus
 from mizan_action.reports.document import (
     Block,
     Cell,

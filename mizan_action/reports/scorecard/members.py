@@ -1,7 +1,8 @@
 """One set's verdict, its members' scores, and how they changed since the base."""
 
 from mizan_action.gate.cases import falls_short
-from mizan_action.records.run import Change, ChangeStatus, MemberResult, Pairing, RunRecord, SetResult
+from mizan_action.records.members import Change, ChangeStatus, MemberResult
+from mizan_action.records.run import Pairing, RunRecord, SetResult
 from mizan_action.reports.document import (
     Block,
     Cell,
