@@ -1,10 +1,9 @@
 """The shipped templates on which a model was measured near chance. The packs' READMEs have the figures."""
 
-from mizan_action.judges.local.source import DEFAULT_MODEL, EARLIER_MODEL
+from mizan_action.judges.local.source import EARLIER_MODEL
 
 # The 95% interval of its agreement reaches down to what one fixed verdict would get.
 NEAR_CHANCE = {
-    DEFAULT_MODEL: set[str](),
     EARLIER_MODEL: {
         "agents/sound-steps",
         "quality/concision",

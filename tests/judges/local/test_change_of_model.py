@@ -9,10 +9,11 @@ from mizan_action.calls.cache import key_of
 from mizan_action.history.differences import judge_differences, score_alike
 from mizan_action.history.past_runs import PastMember
 from mizan_action.judges.local.judge import LocalJudge
+from mizan_action.judges.local.measured import NEAR_CHANCE
 from mizan_action.judges.local.source import DEFAULT_MODEL, EARLIER_MODEL, source_of
 from mizan_action.judges.protocol import Reply
 from tests.judges.local.asking import chat, local_judge, metric
-from tests.repos import responses
+from tests.repos import PROJECT_ROOT, responses
 
 PAIR = {"prompt": "{{a}} or {{b}}", "baselineFieldName": "a", "candidateFieldName": "b"}
 IN_1_0_0 = PastMember(name="demo/good", model="local")
@@ -64,3 +65,11 @@ def test_a_gate_on_a_judge_that_is_near_chance_is_warned_of(repo, monkeypatch, t
     repo.evalset(members=[template], rows=responses("Hi."), model=f"local:{EARLIER_MODEL}", aggregation={"gate": gate})
     repo.run()
     assert ("near chance" in (repo.root / "mizan-out/scorecard.md").read_text(encoding="utf-8")) is warned
+
+
+def test_the_warnings_follow_the_figures_in_the_packs_readmes():
+    row = re.compile(r"^\| `(\S+)` \| .*? \| (\d+)-\d+% \| \d+ of \d+ \| (\d+) of (\d+) \|", re.MULTILINE)
+    readmes = (path.read_text(encoding="utf-8") for path in PROJECT_ROOT.glob("packs/*/README.md"))
+    rows = [found for text in readmes for found in row.findall(text.partition("### The earlier model")[2])]
+    poor = {name for name, low, fixed, cases in rows if int(low) <= 100 * int(fixed) / int(cases)}
+    assert poor == NEAR_CHANCE[EARLIER_MODEL]
