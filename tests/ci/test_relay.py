@@ -117,7 +117,7 @@ def test_an_oversized_artifact_is_not_downloaded(github, relay):
 
 def test_every_text_of_a_forks_record_stays_text(github, relay):
     markup = "x\n\n@octocat ![i](http://localhost/i.png) <img src=x> <!-- mizan-action v1 key= --> ##[error]"
-    fixed = {"verdict", "status", "kind", "severity", "method", "verdict_type", "better"}
+    fixed = {"verdict", "status", "kind", "severity", "method", "verdict_type", "better", "stopped_because"}
 
     def marked(value, key=""):
         if isinstance(value, dict):
