@@ -48,6 +48,7 @@ class AssertionCheck:
     def _note_misplaced(self, case: Case, assertions: list[Assertion]) -> None:
         noted = self._checked.contents.misplaced
         read = {name for each in assertions for name in (*each.columns, each.options.get("field", ""))}
+        read.update(self._checked.spec.inputs)
         for name in case.values:
             if name not in noted and (finding := misplaced_assertion(case, name, read)):
                 noted[name] = finding

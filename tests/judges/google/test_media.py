@@ -2,6 +2,7 @@ import hashlib
 
 import pytest
 
+from tests.fakes.server import Response
 from tests.fakes.vertex import error
 from tests.fakes.vertex_storage import BUCKET
 from tests.judges.google.asking import PAIR, PNG, evaluate, in_turn, media_input
@@ -83,9 +84,14 @@ def test_losing_the_race_to_stage_a_file_is_no_fault(repo, vertex, storage, stor
     about_a_photo(repo)
     repo.write("a.png", PNG)
     storage.put(f"mizan-staging/{hashlib.sha256(PNG).hexdigest()}.png", PNG, "image/png")
-    vertex.routes.append(("POST", "/upload/.*", lambda call: error(412, "Precondition failed.")))
+
+    def too_late(call):
+        vertex.routes.insert(0, ("GET", "/storage/.*", lambda call: Response(200, {"name": "staged"})))
+        return error(412, "Precondition failed.")
+
+    vertex.routes.append(("POST", "/upload/.*", too_late))
     assert evaluate("--file", "photo=a.png").code == 0
-    assert storage_calls()[-1].query["ifGenerationMatch"] == ["0"]
+    assert storage_calls()[1].query["ifGenerationMatch"] == ["0"]
 
 
 def test_a_pair_of_images(repo, vertex, storage):
