@@ -5,8 +5,8 @@ import json
 
 import filetype
 
-from tests.fakes.openai import by_keywords
-from tests.fakes.server import FakeServer, Response
+from tests.fakes.openai import FakeJudge
+from tests.fakes.server import Response
 from tests.fakes.vendor_types import ANTHROPIC, type_fault
 
 REFUSED_KEYWORDS = {"minimum", "maximum", "multipleOf", "minLength", "maxLength", "maxItems", "oneOf", "not"}
@@ -42,18 +42,10 @@ def verdict_on(judge, blocks, schema):
     return judge(prompt, {"response_format": {"json_schema": {"schema": schema}}})
 
 
-class FakeAnthropic(FakeServer):
+class FakeAnthropic(FakeJudge):
     key = "sk-ant-0123456789abcdefghij"
     key_variable = "ANTHROPIC_API_KEY"
     model = "anthropic:claude-haiku-5-5"
-
-    def __init__(self):
-        super().__init__()
-        self.judge = by_keywords
-
-    @property
-    def requests(self):
-        return [call.json for call in self.calls]
 
     @property
     def environment(self):

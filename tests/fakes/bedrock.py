@@ -15,8 +15,8 @@ from botocore.credentials import Credentials
 from botocore.validate import ParamValidator
 
 from tests.fakes.anthropic import schema_fault, verdict_on
-from tests.fakes.openai import by_keywords
-from tests.fakes.server import FakeServer, Response
+from tests.fakes.openai import FakeJudge
+from tests.fakes.server import Response
 
 
 @cache
@@ -41,19 +41,11 @@ def message(reply, stop_reason="end_turn", calls=(), **usage):
     return Response(200, {"output": output, "stopReason": stop_reason, "usage": usage, "metrics": {"latencyMs": 1}})
 
 
-class FakeBedrock(FakeServer):
+class FakeBedrock(FakeJudge):
     key = "aws/secret+0123456789abcdefghij"
     key_variable = "AWS_SECRET_ACCESS_KEY"
     token = "bedrock-api-key-0123456789"
     model = "bedrock:global.anthropic.claude-haiku-5-5"
-
-    def __init__(self):
-        super().__init__()
-        self.judge = by_keywords
-
-    @property
-    def requests(self):
-        return [call.json for call in self.calls]
 
     @property
     def environment(self):

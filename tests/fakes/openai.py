@@ -81,12 +81,21 @@ def _instance(schema, score, prompt):
     return scalars.get(str(schema["type"]), f"It earns {score:g}.")
 
 
-class FakeOpenAI(FakeServer):
+class FakeJudge(FakeServer):
     """Set `judge` to a function of (prompt, request) that gives a reply's object, its text, or a Response."""
 
     def __init__(self):
         super().__init__()
         self.judge = by_keywords
+
+    @property
+    def requests(self):
+        return [call.json for call in self.calls]
+
+
+class FakeOpenAI(FakeJudge):
+    def __init__(self):
+        super().__init__()
         self.formats = {"json_schema", "json_object"}
         self.shutdowns = {}
 
