@@ -21,6 +21,7 @@ from mizan_action.targets.timeouts import Crashed
 from mizan_action.validation.checked_set import CheckedSet
 from mizan_action.validation.targets import unsplit_command
 
+_SECONDS_TO_EXIT = 1
 _PORT = re.compile(r"\$PORT\b|\$\{PORT\}")
 _HOSTS = {"127.0.0.1": "127.0.0.1", "::1": "[::1]"}
 """As each is written in a URL. A server that listens on localhost may take either."""
@@ -74,8 +75,11 @@ class Server(Application):
             return await running.endpoint.call(question)
         except TargetError as error:
             if "connection" in str(error):
-                await running.logs.flushed()  # Its sockets close a moment before its exit is known.
+                # Its sockets and its pipes close a moment before its exit is known.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(running.logs.exited.wait(), _SECONDS_TO_EXIT)
             if running.logs.exited.is_set():
+                await running.logs.flushed()
                 raise Crashed(self._failure(_exit(running.process), running.logs)) from None
             raise
 
